@@ -98,17 +98,15 @@ test('migrations are numbered up to the version that the code declares', () => {
   );
 });
 
-test('an upgrade runs what is missing and drops obsolete routines, without waiting for an open writer', async () => {
+test('an upgrade drops obsolete routines and keeps any others, without waiting for an open writer', async () => {
   const database = await createDatabase(T);
   const feed = await appliedFeed(database, reading({}));
   await database.query(`
-    drop table pgwake.pruning, pgwake.delivery_marks, pgwake.backfills cascade;
-    alter table pgwake.installation drop sweep_gap; delete from pgwake.migrations where version = 4;
     create function pgwake.obsolete() returns int return 1; create function pgwake.mine() returns int return 1;
-    update pgwake.installation set routines = routines || 'pgwake.obsolete()'::text`);
+    update pgwake.installation set routines_digest = 'old', routines = routines || 'pgwake.obsolete()'::text`);
   const writer = await database.connect();
   await writer.query('begin; insert into t values (1)');
-  expect((await feed.run('apply')).changes).toEqual(['Upgrade schema "pgwake" to version 4.']);
+  expect((await feed.run('apply')).changes).toEqual(["Update pgwake's routines."]);
   await writer.query('insert into t values (2); commit');
   expect(await database.query('select from pgwake.events')).toHaveLength(2);
   expect(await database.query(`select proname from pg_proc where proname in ('obsolete', 'mine')`)).toEqual([

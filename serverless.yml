@@ -1,6 +1,6 @@
 # The example shop of pgwake.config.ts, as a service. See docs/deployment.md.
 #
-#   npx serverless deploy --param secretArn=arn:... --param subnetIds=subnet-a,subnet-b --param securityGroupIds=sg-c
+#   npx osls deploy --param secretArn=arn:... --param subnetIds=subnet-a,subnet-b --param securityGroupIds=sg-c
 service: shop
 
 provider:

@@ -18,7 +18,7 @@ const CONNECT_TIMEOUT_SECONDS = 10;
 const KEEP_ALIVE_MS = 60_000;
 
 /** Where the handlers' own code uses a variable for a database of its own, pgwake's is the one with a prefix. */
-function ownVariable(env: Environment, name: string): string {
+export function ownVariable(env: Environment, name: string): string {
   return env[`PGWAKE_${name}`] === undefined ? name : `PGWAKE_${name}`;
 }
 

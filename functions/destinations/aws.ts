@@ -45,10 +45,6 @@ export function clientConfig(given: AwsClientOptions = {}, implied: AwsClientOpt
   };
 }
 
-export function regionOfArn(name: string): string | undefined {
-  return /^arn:[^:]+:[^:]+:([^:]+):/.exec(name)?.[1];
-}
-
 /** A service's refusal of a request or an entry. Throttling is no event's fault, so it only delays. */
 export function refusal(code = 'Error', message = ''): Error {
   // After its first line, a complaint about a signature quotes the request, session token included.

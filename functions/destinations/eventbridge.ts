@@ -1,7 +1,8 @@
+import { regionOfArn } from '../aws.ts';
 import { messageOf } from '../errors.ts';
 import type { Event } from '../feed/event.ts';
 import { type Handler, isInterruption } from '../feed/handler.ts';
-import { AWS_TIMEOUT_MS, type AwsOptions, clientConfig, refusal, regionOfArn, throwRefusal } from './aws.ts';
+import { AWS_TIMEOUT_MS, type AwsOptions, clientConfig, refusal, throwRefusal } from './aws.ts';
 import { type Envelope, type Refusals, toJson } from './destination.ts';
 import { Settings } from './options.ts';
 

@@ -1,6 +1,7 @@
+import { readReply, regionOfArn } from '../aws.ts';
 import type { Event } from '../feed/event.ts';
 import type { Handler } from '../feed/handler.ts';
-import { type AwsOptions, clientConfig, regionOfArn, throwRefusal } from './aws.ts';
+import { type AwsOptions, clientConfig, throwRefusal } from './aws.ts';
 import { type Envelope, type Refusals, toJson } from './destination.ts';
 import { Settings } from './options.ts';
 
@@ -27,15 +28,6 @@ interface Answer {
   batchItemFailures?: unknown;
   errorType?: string;
   errorMessage?: string;
-}
-
-function parseAnswer(text: string | undefined): Answer {
-  try {
-    return JSON.parse(text ?? '') ?? {};
-  } catch {
-    // A function on another runtime may succeed with any text.
-    return {};
-  }
 }
 
 /** Throws if the answer cannot be understood: taking it for a success could lose events. */
@@ -82,7 +74,7 @@ export function lambda<E extends Envelope = Event>(options: LambdaOptions<E>): H
         const Payload = Buffer.from(`[${entries.map(({ json }) => json).join(',')}]`);
         const command = new InvokeCommand({ FunctionName, InvocationType, Payload });
         const output = await client.send(command, { abortSignal }).catch(throwRefusal);
-        const answer = parseAnswer(output.Payload?.transformToString());
+        const answer = readReply<Answer>(output.Payload);
         if (!output.FunctionError) return refusalsOf(entries, answer);
         throw new Error(`it failed with ${answer.errorType ?? output.FunctionError}: ${answer.errorMessage ?? ''}`);
       },

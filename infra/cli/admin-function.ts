@@ -1,24 +1,16 @@
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import type { AdminReply } from '../../functions/admin.ts';
-import { regionOf } from '../../functions/database/connection/secret.ts';
+import { readReply, regionOfArn } from '../../functions/aws.ts';
 import { messageOf, PgwakeError } from '../../functions/errors.ts';
 
 /** Lambda's longest timeout, and a little more. */
 const INVOKE_TIMEOUT_MS = 910_000;
 
-function parseReply(text: string): Partial<{ result: unknown; errorMessage: string }> & Partial<AdminReply> {
-  try {
-    return Object(JSON.parse(text));
-  } catch {
-    return {};
-  }
-}
-
 /** Runs operations in a deployed `admin` function, given by name or ARN. */
 export function adminFunction(name: string): (operation: string, input: unknown) => Promise<unknown> {
   // A retry could run an operation, such as a replay, twice.
   const client = new LambdaClient({
-    region: regionOf(name),
+    region: regionOfArn(name),
     maxAttempts: 1,
     requestHandler: { connectionTimeout: 10_000 },
   });
@@ -32,7 +24,7 @@ export function adminFunction(name: string): (operation: string, input: unknown)
           `Cannot invoke ${name}: ${messageOf(error)}. Check the name, AWS_REGION and your AWS credentials.`,
         );
       });
-    const reply = parseReply(Payload?.transformToString() ?? '');
+    const reply = readReply<AdminReply & { errorMessage: string }>(Payload);
     if (FunctionError)
       throw new PgwakeError('function_failed', `${name} failed: ${reply.errorMessage ?? FunctionError}`);
     if ('error' in reply && reply.error?.message) throw new PgwakeError(reply.error.code, reply.error.message);

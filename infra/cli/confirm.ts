@@ -1,15 +1,11 @@
 import { PgwakeError } from '../../functions/errors.ts';
 
-/** For `command.option(...YES_OPTION)`. */
-export const YES_OPTION = ['-y, --yes', 'go ahead without asking'] as const;
-
 /**
- * Returns only if the operator agrees, with `--yes` or on a terminal.
+ * Returns only if the operator agrees on a terminal. For a command that was not given `--yes`.
  *
  * @param consequence What would happen, as whole sentences that are safe to print.
  */
-export async function confirm(consequence: string, { yes }: { yes?: boolean }): Promise<void> {
-  if (yes) return;
+export async function confirm(consequence: string): Promise<void> {
   if (!process.stdin.isTTY) {
     throw new PgwakeError('not_confirmed', `${consequence} Nothing was changed. Add --yes to go ahead.`);
   }

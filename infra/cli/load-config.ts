@@ -4,11 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { createJiti } from 'jiti';
 import { messageOf, PgwakeError } from '../../functions/errors.ts';
 
-const DEFAULT_FILES = ['pgwake.config.ts', 'pgwake.config.js', 'pgwake.config.mjs'];
+export const CONFIG_FILES = ['pgwake.config.ts', 'pgwake.config.js', 'pgwake.config.mjs'];
 
 /** The absolute path of the given config file, or of the default one in `folder`. */
 export function findConfig(file?: string, folder: string = process.cwd()): string {
-  const found = (file ? [file] : DEFAULT_FILES).map((name) => resolve(folder, name)).find((path) => existsSync(path));
+  const found = (file ? [file] : CONFIG_FILES).map((name) => resolve(folder, name)).find((path) => existsSync(path));
   if (found) return found;
   throw new PgwakeError(
     'no_config',

@@ -1,5 +1,4 @@
-import type { Logger, Telemetry } from '../../functions/feed/telemetry.ts';
-import { noMetrics } from '../../functions/feed/telemetry.ts';
+import { type Logger, noMetrics, type Telemetry } from '../../functions/feed/telemetry.ts';
 
 /** Text from a row, a key or an error, with whatever could steer a terminal written as a JSON escape. */
 export function printable(text: string): string {
@@ -12,11 +11,6 @@ export function printable(text: string): string {
 /** For `--json`: one line, which parses to the same value and is safe on a terminal. */
 export function printJson(value: unknown): void {
   console.log(printable(JSON.stringify(value)));
-}
-
-/** "1 event", "1,200 events". */
-export function counted(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 function writer(level: string): Logger['info'] {

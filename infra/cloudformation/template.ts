@@ -15,6 +15,11 @@ export function isIntrinsic(value: unknown): value is Intrinsic {
   return keys.length === 1 && /^(Ref$|Fn::)/.test(keys[0] ?? '');
 }
 
+/** Whether only the deploy knows the value: it is a function, or holds a dynamic reference. */
+export function isDeferred(value: unknown): boolean {
+  return isIntrinsic(value) || (typeof value === 'string' && value.includes('{{resolve:'));
+}
+
 export const ref = (id: string): Intrinsic => ({ Ref: id });
 export const attribute = (id: string, name: string): Intrinsic => ({ 'Fn::GetAtt': [id, name] });
 export const arnOf = (id: string): Intrinsic => attribute(id, 'Arn');

@@ -29,7 +29,7 @@ const INSTALL_LINES = [
 ] as const;
 
 /** The folders that may hold Postgres, best first. */
-export function* usualFolders(): Iterable<string> {
+function* usualFolders(): Iterable<string> {
   for (const path of which.sync('initdb', { all: true, nothrow: true }) ?? []) yield dirname(realpathSync(path));
   const { status, stdout } = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' });
   if (status === 0) yield stdout.trim();

@@ -117,6 +117,6 @@ function refuseAlone(functionKey = ''): void {
   if (!FUNCTION_NAMES.some((name) => functionKey.toLowerCase() === `pgwake${name}`)) return;
   throw new PgwakeError(
     'deploy_all',
-    `${functionKey} cannot be deployed alone, since its config must be applied first. Run \`serverless deploy\`.`,
+    `${functionKey} cannot be deployed alone, since its config must be applied first. Deploy the whole service.`,
   );
 }

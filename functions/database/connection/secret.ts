@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { regionOfArn } from '../../aws.ts';
 import { messageOf, PgwakeError } from '../../errors.ts';
 import { invalidConnection, type Parameters, parseUrl, withoutEmpty } from './url.ts';
 
@@ -13,14 +14,9 @@ const rdsSecret = z.object({
   dbname: z.string().nullish(),
 });
 
-/** The region in an ARN, and `undefined` for a plain name. */
-export function regionOf(arn: string): string | undefined {
-  return /^arn:[^:]+:[^:]+:([^:]+):/.exec(arn)?.[1];
-}
-
 async function fetchSecret(id: string): Promise<string> {
   const { GetSecretValueCommand, SecretsManagerClient } = await import('./secrets-manager.ts');
-  const client = new SecretsManagerClient({ region: regionOf(id), requestHandler: { connectionTimeout: 2000 } });
+  const client = new SecretsManagerClient({ region: regionOfArn(id), requestHandler: { connectionTimeout: 2000 } });
   try {
     const abortSignal = AbortSignal.timeout(FETCH_TIMEOUT_MS);
     const { SecretString = '' } = await client.send(new GetSecretValueCommand({ SecretId: id }), { abortSignal });

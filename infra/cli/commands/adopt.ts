@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { PgwakeError } from '../../../functions/errors.ts';
+import { roughly } from '../format.ts';
+import { JSON_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printable, printJson } from '../terminal.ts';
+import { printable, printJson } from '../terminal.ts';
 
 interface Options {
   keep?: boolean;
@@ -16,7 +18,7 @@ export function register(program: Command): void {
     .option('--keep', 'deliver its backlog')
     .option('--reset', 'skip its backlog and parked events')
     .option('--stack <owner>', 'give it to this stack, named as in the refusal, and not to the caller')
-    .option('--json', 'print the result as JSON')
+    .option(...JSON_OPTION)
     .action(async ({ keep, reset, stack, json }: Options, command: Command) => {
       if (keep === reset) {
         throw new PgwakeError('invalid_input', 'Give either --keep, to deliver the backlog, or --reset, to skip it.');
@@ -30,8 +32,6 @@ export function register(program: Command): void {
           ? `This database now belongs to the stack ${printable(owner)}.`
           : 'This database now belongs to no stack. The next one that is deployed onto it will own it.',
       );
-      console.log(
-        `${keep ? 'Kept' : 'Skipped'} ${isEstimate ? 'about ' : ''}${counted(undelivered, 'undelivered event')}.`,
-      );
+      console.log(`${keep ? 'Kept' : 'Skipped'} ${roughly(undelivered, 'undelivered event', isEstimate)}.`);
     });
 }

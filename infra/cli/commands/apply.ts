@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { JSON_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
 import { printable, printJson } from '../terminal.ts';
 
@@ -13,7 +14,7 @@ export function register(program: Command): void {
     .description('install or upgrade the schema, triggers and subscriptions')
     .option('--dry-run', 'show what would change, and change nothing')
     .option('--sql', 'print the SQL that would run, and change nothing')
-    .option('--json', 'print the result as JSON')
+    .option(...JSON_OPTION)
     .action(async ({ dryRun, sql, json }: Options, command: Command) => {
       const run = await connect(command);
       const result = await run('apply', { dryRun, sql });

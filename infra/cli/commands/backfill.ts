@@ -3,9 +3,10 @@ import type { Backfill } from '../../../functions/database/backfills.ts';
 import { PgwakeError } from '../../../functions/errors.ts';
 import { progressOf } from '../../../functions/feed/backfill.ts';
 import { shutdownSignal } from '../../shutdown.ts';
-import { collect, JSON_OPTION } from '../operate/options.ts';
+import { counted } from '../format.ts';
+import { collect, JSON_OPTION } from '../options.ts';
 import { connect, databaseCommand, type Run } from '../target.ts';
-import { counted, printable, printJson } from '../terminal.ts';
+import { printable, printJson } from '../terminal.ts';
 
 /** With no listener and no deployed sweep, this long without progress means that nothing is delivering. */
 const PATIENCE_MS = 2000;
@@ -23,7 +24,8 @@ interface Outcome {
   backfills: Backfill[];
 }
 
-const total = (backfills: Backfill[]): number => backfills.reduce((sum, { rowsWritten }) => sum + rowsWritten, 0);
+const rowsWritten = (backfills: Backfill[]): number =>
+  backfills.reduce((sum, backfill) => sum + backfill.rowsWritten, 0);
 
 async function follow(run: Run, subscription: string, topics: string[], signal: AbortSignal): Promise<Outcome> {
   const { BackfillProgress } = await import('../operate/backfill-progress.ts');
@@ -52,13 +54,13 @@ async function follow(run: Run, subscription: string, topics: string[], signal: 
 }
 
 function describe(name: string, { ending, backfills }: Outcome): string {
-  if (ending === 'done') return `Backfilled ${counted(total(backfills), 'row')} to ${name}.`;
+  if (ending === 'done') return `Backfilled ${counted(rowsWritten(backfills), 'row')} to ${name}.`;
   const next = {
     detached: 'Sweeps carry it on',
     paused: `${name} is paused, so sweeps carry it on after \`pgwake resume ${name}\``,
     unattended: 'Nothing is delivering now, so the next sweep carries it on, or run `pgwake sweep`',
   }[ending];
-  return `The backfill is under way, with ${counted(total(backfills), 'row')} queued so far. ${next}. \`pgwake status\` shows how far it is.`;
+  return `The backfill is under way, with ${counted(rowsWritten(backfills), 'row')} queued so far. ${next}. \`pgwake status\` shows how far it is.`;
 }
 
 async function cancel(run: Run, subscription: string, { table, json }: Options): Promise<void> {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { Discarded } from '../../../functions/database/parked-commands.ts';
-import { confirm, YES_OPTION } from '../confirm.ts';
-import { showKey } from '../operate/format.ts';
-import { type ParkedOptions, withParkedOptions } from '../operate/options.ts';
+import { confirm } from '../confirm.ts';
+import { counted, showKey } from '../format.ts';
+import { type ParkedOptions, withParkedOptions, YES_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printJson } from '../terminal.ts';
+import { printJson } from '../terminal.ts';
 
 function describe({ subscription, events, keys }: Discarded): string {
   return `${counted(events, 'parked event')} of ${counted(keys, 'key')} from ${subscription}`;
@@ -29,7 +29,7 @@ export function register(program: Command): void {
       const choice = { subscription, key: options.key, position: options.position };
       const run = await connect(command);
       const planned = options.yes ? undefined : await run('discard', { ...choice, dryRun: true });
-      if (planned?.events) await confirm(`This discards ${describe(planned)}, undelivered.`, options);
+      if (planned?.events) await confirm(`This discards ${describe(planned)}, undelivered.`);
       const discarded =
         planned?.events === 0 ? planned : await run('discard', { ...choice, through: planned?.through });
       (options.json ? printJson : print)(discarded);

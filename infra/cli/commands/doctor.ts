@@ -1,20 +1,15 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { duration } from '../../../functions/feed/duration.ts';
 import type { CheckResult } from '../../../functions/operations/operate/doctor/doctor.ts';
-import { JSON_OPTION } from '../operate/options.ts';
+import { counted } from '../format.ts';
+import { JSON_OPTION, parsedBy } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printable, printJson } from '../terminal.ts';
+import { printable, printJson } from '../terminal.ts';
 
 interface Options {
   sweepOnly?: boolean;
   longTransaction?: number;
   json?: boolean;
-}
-
-function parseDuration(text: string): number {
-  const parsed = duration.safeParse(text);
-  if (parsed.success) return parsed.data;
-  throw new InvalidArgumentError(`${parsed.error.issues[0]?.message}.`);
 }
 
 function print(checks: CheckResult[]): void {
@@ -31,7 +26,7 @@ export function register(program: Command): void {
   databaseCommand(program, 'doctor')
     .description('check all that pgwake assumes, give the remedies, and fail if there is a fault')
     .option('--sweep-only', 'no listener is meant to run, so skip its checks')
-    .option('--long-transaction <duration>', 'report transactions older than this (default: 5min)', parseDuration)
+    .option('--long-transaction <duration>', 'report transactions older than this (default: 5min)', parsedBy(duration))
     .option(...JSON_OPTION)
     .action(async ({ sweepOnly, longTransaction, json }: Options, command: Command) => {
       const run = await connect(command);

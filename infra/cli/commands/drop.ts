@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { Dropped } from '../../../functions/database/subscription-commands.ts';
-import { confirm, YES_OPTION } from '../confirm.ts';
-import { roughly } from '../operate/format.ts';
-import { JSON_OPTION } from '../operate/options.ts';
+import { confirm } from '../confirm.ts';
+import { counted, roughly } from '../format.ts';
+import { JSON_OPTION, YES_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printJson } from '../terminal.ts';
+import { printJson } from '../terminal.ts';
 
 function describe({ subscription, backlog, isEstimate, parked }: Dropped): string {
   return `${subscription}, with ${roughly(backlog, 'undelivered event', isEstimate)} and ${counted(parked, 'parked event')}`;
@@ -17,8 +17,7 @@ export function register(program: Command): void {
     .option(...JSON_OPTION)
     .action(async (subscription: string, options: { yes?: boolean; json?: boolean }, command: Command) => {
       const run = await connect(command);
-      if (!options.yes)
-        await confirm(`This drops ${describe(await run('drop', { subscription, dryRun: true }))}.`, options);
+      if (!options.yes) await confirm(`This drops ${describe(await run('drop', { subscription, dryRun: true }))}.`);
       const dropped = await run('drop', { subscription });
       if (options.json) return printJson(dropped);
       console.log(`Dropped ${describe(dropped)}.`);

@@ -2,9 +2,9 @@ import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Command } from 'commander';
 import { configTemplate, IGNORED, SERVERLESS_LINES, serverlessTemplate } from '../init/templates.ts';
+import { CONFIG_FILES } from '../load-config.ts';
 import { printable } from '../terminal.ts';
 
-const CONFIG_FILES = ['ts', 'js', 'mjs'].map((ending) => `pgwake.config.${ending}`);
 const SERVICE_FILES = ['yml', 'yaml', 'json', 'ts', 'js', 'cjs', 'mjs'].map((ending) => `serverless.${ending}`);
 
 /** Writes the first of `files` unless one of them exists, and then returns that one. */
@@ -20,11 +20,9 @@ function writeOrKeep(files: string[], text: string): string | undefined {
 }
 
 function init(tables: string[], configFile: string | undefined): void {
-  const unique = [...new Set(tables.flatMap((table) => (table.includes('"') ? table : table.split(','))))];
-  writeOrKeep(
-    configFile ? [configFile] : CONFIG_FILES,
-    configTemplate(unique.map((table) => table.trim()).filter(Boolean)),
-  );
+  const listed = tables.flatMap((table) => (table.includes('"') ? table : table.split(',')));
+  const unique = new Set(listed.map((table) => table.trim()).filter(Boolean));
+  writeOrKeep(configFile ? [configFile] : CONFIG_FILES, configTemplate([...unique]));
   const configLine = configFile ? `  config: ${JSON.stringify(configFile)}\n` : '';
   const service = writeOrKeep(SERVICE_FILES, serverlessTemplate(basename(process.cwd())) + configLine);
   writeOrKeep(['.gitignore'], `${IGNORED.join('\n')}\n`);
@@ -32,7 +30,9 @@ function init(tables: string[], configFile: string | undefined): void {
   if (service && !readFileSync(service, 'utf8').includes('pgwake/serverless')) {
     console.log(`\nAdd this to ${service}:\n\n${SERVERLESS_LINES}${configLine}`.trimEnd());
   }
-  console.log('\nNext, try it with `npx pgwake dev`. To deploy, fill in serverless.yml and run `npx osls deploy`.');
+  console.log(
+    `\nNext, try it with \`npx pgwake dev\`. To deploy, fill in ${service ?? SERVICE_FILES[0]} and run \`npx osls deploy\`.`,
+  );
 }
 
 export function register(program: Command): void {

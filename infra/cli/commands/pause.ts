@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { JSON_OPTION } from '../operate/options.ts';
+import { JSON_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
 import { printJson } from '../terminal.ts';
 

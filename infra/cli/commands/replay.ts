@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Replayed } from '../../../functions/database/subscription-commands.ts';
-import { confirm, YES_OPTION } from '../confirm.ts';
-import { figure, roughly } from '../operate/format.ts';
-import { FROM_OPTION, JSON_OPTION } from '../operate/options.ts';
+import { confirm } from '../confirm.ts';
+import { figure, roughly } from '../format.ts';
+import { FROM_OPTION, JSON_OPTION, YES_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
 import { printJson } from '../terminal.ts';
 
@@ -23,7 +23,7 @@ export function register(program: Command): void {
         const run = await connect(command);
         if (!options.yes) {
           const planned = await run('replay', { subscription, from, dryRun: true });
-          await confirm(`This rewinds ${describe(planned)}`, options);
+          await confirm(`This rewinds ${describe(planned)}`);
           // A duration would have moved on while the operator thought.
           if (from !== 'earliest') from = { position: planned.from };
         }

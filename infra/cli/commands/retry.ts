@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Retried } from '../../../functions/database/parked-commands.ts';
-import { type ParkedOptions, withParkedOptions } from '../operate/options.ts';
+import { counted } from '../format.ts';
+import { type ParkedOptions, withParkedOptions } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printJson } from '../terminal.ts';
+import { printJson } from '../terminal.ts';
 
 function print({ subscription, keys, waitingKeys, shards, isPaused }: Retried): void {
   if (keys + waitingKeys + shards === 0) console.log(`Nothing of ${subscription} is parked or backing off.`);

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { messageOf } from '../../../functions/errors.ts';
 import type { Status } from '../../../functions/operations/operate/status.ts';
 import { shutdownSignal } from '../../shutdown.ts';
-import { JSON_OPTION } from '../operate/options.ts';
+import { JSON_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
 import { printable, printJson } from '../terminal.ts';
 

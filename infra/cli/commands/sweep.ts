@@ -2,8 +2,10 @@ import type { Command } from 'commander';
 import { openFeed } from '../../../functions/feed/feed.ts';
 import { type SweepResult, sweep } from '../../../functions/feed/sweep.ts';
 import { shutdownSignal } from '../../shutdown.ts';
+import { counted } from '../format.ts';
 import { loadConfig } from '../load-config.ts';
-import { counted, printable, printJson, terminalTelemetry } from '../terminal.ts';
+import { JSON_OPTION } from '../options.ts';
+import { printable, printJson, terminalTelemetry } from '../terminal.ts';
 
 const CONCURRENCY = 4;
 
@@ -25,7 +27,7 @@ export function register(program: Command): void {
   program
     .command('sweep')
     .description('deliver what is due in this process, prune, and exit')
-    .option('--json', 'print the result as JSON')
+    .option(...JSON_OPTION)
     .action(async (options: { json?: boolean }, command: Command) => {
       const signal = shutdownSignal();
       const config = await loadConfig(command.optsWithGlobals().config);

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { TailEvent } from '../../../functions/operations/operate/tail.ts';
 import { shutdownSignal } from '../../shutdown.ts';
-import { collect, FROM_OPTION, wholeNumber } from '../operate/options.ts';
+import { counted } from '../format.ts';
+import { collect, FROM_OPTION, wholeNumber } from '../options.ts';
 import { connect, databaseCommand, type Run } from '../target.ts';
-import { counted, printable } from '../terminal.ts';
+import { printable } from '../terminal.ts';
 
 const PAGE_EVENTS = 1000;
 const WAIT_MS = 10_000;

@@ -2,8 +2,10 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { PgwakeError } from '../../../functions/errors.ts';
+import { counted } from '../format.ts';
+import { JSON_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printJson } from '../terminal.ts';
+import { printJson } from '../terminal.ts';
 
 const DEFAULT_FILE = 'pgwake.types.d.ts';
 
@@ -33,7 +35,7 @@ export function register(program: Command): void {
     .description('write TypeScript declarations of the captured tables')
     .option('-o, --out <file>', `where to write them, or - to print them (default: ${DEFAULT_FILE} beside the config)`)
     .option('--check', 'write nothing, and fail if the file is out of date')
-    .option('--json', 'print the result as JSON')
+    .option(...JSON_OPTION)
     .action(async (_options: unknown, command: Command) => {
       const {
         config = '.',

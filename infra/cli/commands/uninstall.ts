@@ -1,13 +1,15 @@
 import type { Command } from 'commander';
-import { confirm, YES_OPTION } from '../confirm.ts';
+import { confirm } from '../confirm.ts';
+import { counted } from '../format.ts';
+import { JSON_OPTION, YES_OPTION } from '../options.ts';
 import { connect, databaseCommand } from '../target.ts';
-import { counted, printJson } from '../terminal.ts';
+import { printJson } from '../terminal.ts';
 
 export function register(program: Command): void {
   databaseCommand(program, 'uninstall')
     .description("remove pgwake's triggers, log and subscriptions from the database")
     .option(...YES_OPTION)
-    .option('--json', 'print the result as JSON')
+    .option(...JSON_OPTION)
     .action(async (options: { yes?: boolean; json?: boolean }, command: Command) => {
       const run = await connect(command);
       let result = await run('uninstall', { discardsUndelivered: options.yes });
@@ -16,7 +18,7 @@ export function register(program: Command): void {
           .map(({ subscription, events }) => `${counted(events, 'event')} of ${subscription}`)
           .join(', ');
       if (result.outcome === 'refused') {
-        await confirm(`Uninstalling would delete what is still undelivered: ${lost()}.`, options);
+        await confirm(`Uninstalling would delete what is still undelivered: ${lost()}.`);
         result = await run('uninstall', { discardsUndelivered: true });
       }
       if (options.json) printJson(result);

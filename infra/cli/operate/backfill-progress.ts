@@ -1,6 +1,6 @@
 import { SingleBar } from 'cli-progress';
 import type { Backfill } from '../../../functions/database/backfills.ts';
-import { figure } from './format.ts';
+import { figure } from '../format.ts';
 
 function sum(backfills: Backfill[], field: 'rowsSeen' | 'rowsExpected'): number {
   return backfills.reduce((total, backfill) => total + backfill[field], 0);

@@ -2,6 +2,7 @@ import { DateTime } from 'luxon';
 import type { Start } from '../../../functions/database/subscription-commands.ts';
 import { PgwakeError } from '../../../functions/errors.ts';
 import { duration } from '../../../functions/feed/duration.ts';
+import { readWholeNumber } from '../options.ts';
 
 const TIME_EXAMPLE = '2027-01-02T15:04:05Z or "2027-01-02 15:04 Europe/Paris"';
 
@@ -39,7 +40,8 @@ function parseTime(text: string): string | undefined {
 export function parseStart(typed: string): Start {
   const text = typed.trim();
   if (text.toLowerCase() === 'earliest') return 'earliest';
-  if (/^(\d+|\d{1,3}([,_]\d{3})+)$/.test(text)) return { position: Number(text.replace(/\D/g, '')) };
+  const position = readWholeNumber(text);
+  if (position !== undefined) return { position };
   if (/^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b/.test(text)) {
     refuse(
       `"${text}" is ambiguous, because either the day or the month may come first. Write it as in ${TIME_EXAMPLE}`,

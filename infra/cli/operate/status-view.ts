@@ -1,8 +1,8 @@
 import prettyBytes from 'pretty-bytes';
 import type { SubscriptionStatus } from '../../../functions/database/status.ts';
 import type { Status } from '../../../functions/operations/operate/status.ts';
-import { counted, printable } from '../terminal.ts';
-import { figure, roughly, span, table } from './format.ts';
+import { counted, figure, roughly, span, table } from '../format.ts';
+import { printable } from '../terminal.ts';
 
 function row(status: SubscriptionStatus): string[] {
   const { subscription, state, reason, backlog, isEstimate, oldestAgeSeconds, eventsPerSecond, parked } = status;

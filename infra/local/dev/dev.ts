@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Environment } from '../../../functions/database/connection.ts';
+import { type Environment, ownVariable } from '../../../functions/database/connection.ts';
 import { PgwakeError } from '../../../functions/errors.ts';
 import { appEnvironment } from '../app-database.ts';
 import type { Loaded } from './messages.ts';
@@ -8,7 +8,7 @@ import { ProjectDatabase } from './project-database.ts';
 import { lockProject } from './project-lock.ts';
 import { runStack, type StackOptions } from './stack.ts';
 
-const URL_VARIABLE = process.env.PGWAKE_DATABASE_URL === undefined ? 'DATABASE_URL' : 'PGWAKE_DATABASE_URL';
+const URL_VARIABLE = ownVariable(process.env, 'DATABASE_URL');
 
 export type DevOptions = Pick<StackOptions, 'configFile' | 'timeoutMs' | 'signal'>;
 

@@ -17,6 +17,8 @@ export interface InstanceOptions {
   onLine?(line: string): void;
 }
 
+const crashed = (how: string): PgwakeError => new PgwakeError('crashed', `Its process ${how}.`);
+
 /** A process that runs the functions, so that a crash, a hang or a reload ends nothing else. See runtime.ts. */
 export class Instance {
   /** Resolves to how the process ended. */
@@ -43,7 +45,7 @@ export class Instance {
       const cause = signal ? `was killed by ${signal}` : `exited with code ${code}`;
       return this.timedOutAfter ? `timed out after ${this.timedOutAfter}` : cause;
     }, String);
-    void this.ended.then((how) => this.pending?.reject(new PgwakeError('crashed', `Its process ${how}.`)));
+    void this.ended.then((how) => this.pending?.reject(crashed(how)));
   }
 
   get isAlive(): boolean {
@@ -71,7 +73,7 @@ export class Instance {
     return new Promise((resolve, reject) => {
       this.pending = { resolve, reject };
       this.child.send(request, (error) => {
-        if (error) void this.ended.then((how) => reject(new PgwakeError('crashed', `Its process ${how}.`)));
+        if (error) void this.ended.then((how) => reject(crashed(how)));
       });
     });
   }

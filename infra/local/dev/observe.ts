@@ -34,11 +34,8 @@ function tellResult(
   // What a transactional call did with the good events is rolled back.
   if (isTransactional && stoppedUnits.size > 0) byFailure.delete(undefined);
   for (const [failure, alike] of byFailure) tell(alike, failure);
-  if (result.interruption)
-    tell(
-      events.filter(({ id }) => untried.has(id)),
-      describeFailure(result.interruption),
-    );
+  const interrupted = events.filter(({ id }) => untried.has(id));
+  if (result.interruption) tell(interrupted, describeFailure(result.interruption));
 }
 
 function observeHandler({ handler, transactional }: SubscriptionConfig, tell: Tell): Handler {

@@ -1,5 +1,6 @@
 import prettyMs from 'pretty-ms';
-import { counted, printable } from '../../cli/terminal.ts';
+import { counted } from '../../cli/format.ts';
+import { printable } from '../../cli/terminal.ts';
 import type { Report } from './messages.ts';
 
 const MAX_KEY_LENGTH = 60;

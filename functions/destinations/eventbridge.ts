@@ -4,7 +4,7 @@ import type { Event } from '../feed/event.ts';
 import { type Handler, isInterruption } from '../feed/handler.ts';
 import { AWS_TIMEOUT_MS, type AwsOptions, clientConfig, refusal, throwRefusal } from './aws.ts';
 import { type Envelope, type Refusals, toJson } from './destination.ts';
-import { Settings } from './options.ts';
+import { HandlerBuilder } from './options.ts';
 
 const BUS = /^[\w:/.-]+$/;
 const SOURCE = /^(?!aws\.).{1,256}$/;
@@ -35,11 +35,11 @@ function toDetail(body: unknown): string {
  * @example handler: eventbridge({ eventBusName: process.env.BUS_NAME, source: 'shop' })
  */
 export function eventbridge<E extends Envelope = Event>(options: EventBridgeOptions<E>): Handler<E> {
-  const settings = new Settings('eventbridge', options, ['eventBusName', 'source', 'checkBus', 'client']);
-  return settings.handler<{ Detail: string }>(async () => {
-    const EventBusName = settings.text('eventBusName', options.eventBusName, BUS, "a bus's name or ARN");
-    const source = 'source' in options ? options.source : 'pgwake';
-    const Source = settings.text('source', source, SOURCE, 'up to 256 characters that do not start with "aws."');
+  const builder = new HandlerBuilder('eventbridge', options, ['eventBusName', 'source', 'checkBus', 'client']);
+  const EventBusName = builder.text('eventBusName', options.eventBusName, BUS, "a bus's name or ARN");
+  const source = 'source' in options ? options.source : 'pgwake';
+  const Source = builder.text('source', source, SOURCE, 'up to 256 characters that do not start with "aws."');
+  return builder.handler<{ Detail: string }>(async () => {
     const { EventBridgeClient, DescribeEventBusCommand, PutEventsCommand } = await import('./sdk/eventbridge.ts');
     const client = new EventBridgeClient(clientConfig(options.client, { region: regionOfArn(EventBusName) }));
     // PutEvents is known to accept events for a bus that does not exist, and drop them.
@@ -50,7 +50,7 @@ export function eventbridge<E extends Envelope = Event>(options: EventBridgeOpti
         .catch((error: unknown) => {
           if (isInterruption(error)) throw error;
           const remedy = 'Check its name, and that the role may call events:DescribeEventBus';
-          throw settings.error(`cannot find the bus ${EventBusName} (${messageOf(error)}). ${remedy}`);
+          throw builder.error(`cannot find the bus ${EventBusName} (${messageOf(error)}). ${remedy}`);
         });
     }
     return {

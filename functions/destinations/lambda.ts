@@ -3,7 +3,7 @@ import type { Event } from '../feed/event.ts';
 import type { Handler } from '../feed/handler.ts';
 import { type AwsOptions, clientConfig, throwRefusal } from './aws.ts';
 import { type Envelope, type Refusals, toJson } from './destination.ts';
-import { Settings } from './options.ts';
+import { HandlerBuilder } from './options.ts';
 
 const FUNCTION_NAME = /^[\w:.$-]+$/;
 const PAYLOAD_BYTES = { RequestResponse: 6 * 2 ** 20, Event: 2 ** 20 };
@@ -48,14 +48,14 @@ function refusalsOf(entries: Entry[], { failed, errors, batchItemFailures }: Ans
  * @example handler: lambda({ functionName: process.env.INDEXER_FUNCTION })
  */
 export function lambda<E extends Envelope = Event>(options: LambdaOptions<E>): Handler<E> {
-  const settings = new Settings('lambda', options, ['functionName', 'maxEvents', 'invocationType', 'client']);
-  const maxEntries = settings.wholeNumber('maxEvents', 10_000) ?? 100;
+  const builder = new HandlerBuilder('lambda', options, ['functionName', 'maxEvents', 'invocationType', 'client']);
+  const maxEntries = builder.wholeNumber('maxEvents', 10_000) ?? 100;
   const { invocationType: InvocationType = 'RequestResponse' } = options;
   if (!Object.hasOwn(PAYLOAD_BYTES, InvocationType)) {
-    throw settings.error('needs "RequestResponse" or "Event" as `invocationType`');
+    throw builder.error('needs "RequestResponse" or "Event" as `invocationType`');
   }
-  return settings.handler<Entry>(async () => {
-    const FunctionName = settings.text('functionName', options.functionName, FUNCTION_NAME, "a function's name or ARN");
+  const FunctionName = builder.text('functionName', options.functionName, FUNCTION_NAME, "a function's name or ARN");
+  return builder.handler<Entry>(async () => {
     const { LambdaClient, InvokeCommand } = await import('./sdk/lambda.ts');
     // The SDK's own retry could run the function twice at once.
     const config = { ...clientConfig(options.client, { region: regionOfArn(FunctionName) }), maxAttempts: 1 };

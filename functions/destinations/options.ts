@@ -1,4 +1,5 @@
 import { PgwakeError } from '../errors.ts';
+import type { Config } from '../feed/config.ts';
 import type { Handler, HandlerContext } from '../feed/handler.ts';
 import { Batcher } from './batcher.ts';
 import type { Destination, Envelope } from './destination.ts';
@@ -10,8 +11,24 @@ export interface DestinationOptions<E> {
   concurrency?: number;
 }
 
-/** One call of a destination's function, such as `sqs(options)`. */
-export class Settings<E extends Envelope, Options extends DestinationOptions<E>> {
+/** Stands for a variable that only the deploy knows, while a config is packaged. It passes as any value. */
+export const KNOWN_AFTER_DEPLOY = 'https://known-after-deploy.invalid/';
+
+/** A global symbol, because a config may load another copy of this module. */
+const PROBLEMS = Symbol.for('pgwake.destinationProblems');
+
+/** What would fail delivery to the config's destinations, given the variables that it was loaded with. */
+export function destinationProblems({ subscriptions }: Config): string[] {
+  return Object.entries(subscriptions).flatMap(([name, { handler }]) => {
+    const problems = (handler as { [PROBLEMS]?: PgwakeError[] })[PROBLEMS] ?? [];
+    return problems.map(({ message }) => `The subscription "${name}" cannot deliver: ${message}`);
+  });
+}
+
+/** Checks the options of one call of a destination's function, such as `sqs(options)`, and makes its handler. */
+export class HandlerBuilder<E extends Envelope, Options extends DestinationOptions<E>> {
+  private readonly problems: PgwakeError[] = [];
+
   /** Refuses at once what is wrong in any environment. */
   constructor(
     private readonly destinationName: string,
@@ -40,31 +57,36 @@ export class Settings<E extends Envelope, Options extends DestinationOptions<E>>
     throw this.error(`needs a whole number from 1 to ${max} as \`${option}\``);
   }
 
-  /** Text that may come from the environment. The error never shows it, since it may be a secret. */
-  text(option: string, value: unknown, form: RegExp, expected: string): string {
-    const text = typeof value === 'string' ? value.trim() : value;
-    if (text === undefined || text === null || text === '') {
-      throw this.error(
-        `has no \`${option}\`. If that comes from an environment variable, set it where pgwake delivers`,
-      );
-    }
-    if (typeof text === 'string' && form.test(text)) return text;
-    throw this.error(`needs ${expected} as \`${option}\``);
+  /**
+   * Text that may come from the environment. A fault in it fails only delivery, because commands load the config too,
+   * without the variables. The message never shows the text, since it may be a secret.
+   */
+  text(option: string, value: unknown, form: Pick<RegExp, 'test'>, expected: string): string {
+    const text = typeof value === 'string' ? value.trim() : (value ?? '');
+    if (typeof text === 'string' && (form.test(text) || text.includes(KNOWN_AFTER_DEPLOY))) return text;
+    const unset = `has no \`${option}\`. If that comes from an environment variable, set it where pgwake delivers`;
+    this.problems.push(this.error(text === '' ? unset : `needs ${expected} as \`${option}\``));
+    return '';
   }
 
-  /**
-   * `open` runs at the first delivery. Only then are options from the environment checked and an SDK client loaded,
-   * because commands and packaging also load the config, and they have neither the variables nor a use for a client.
-   */
+  /** `open` runs at the first delivery, if every `text` was good, so that nothing else loads an SDK client. */
   handler<Entry>(open: () => Promise<Destination<Entry>>): Handler<E, HandlerContext> {
     const { map, concurrency = 10 } = this.options;
+    const { problems } = this;
     let opening: Promise<Destination<Entry>> | undefined;
-    return async (events, context) => {
+    const handler: Handler<E, HandlerContext> = async (events, context) => {
+      if (problems[0]) throw problems[0];
       opening ??= open().catch((error: unknown) => {
         opening = undefined;
         throw error;
       });
       return new Batcher(events, context, await opening, { map, concurrency }).run();
     };
+    return Object.assign(handler, { [PROBLEMS]: problems });
   }
+}
+
+/** The form of a URL that also matches `pattern`. */
+export function urlLike(pattern: RegExp): Pick<RegExp, 'test'> {
+  return { test: (text) => pattern.test(text) && URL.canParse(text) };
 }

@@ -4,7 +4,7 @@ import type { Handler } from '../feed/handler.ts';
 import { AWS_TIMEOUT_MS, type AwsOptions, clientConfig, throwRefusal } from './aws.ts';
 import { type Envelope, toJson } from './destination.ts';
 import { escapeRejected, fifoIds, MAX_MESSAGES, refusalsOf, withIds } from './messages.ts';
-import { Settings } from './options.ts';
+import { HandlerBuilder } from './options.ts';
 
 const TOPIC_ARN = /^arn:[\w-]+:sns:[\w-]+:\d+:[\w.-]+$/;
 /** SNS counts each attribute's name and type along with its value. */
@@ -23,11 +23,11 @@ export interface SnsOptions<E = Event> extends AwsOptions<E> {
  * @example handler: sns({ topicArn: process.env.ORDERS_TOPIC_ARN })
  */
 export function sns<E extends Envelope = Event>(options: SnsOptions<E>): Handler<E> {
-  const settings = new Settings('sns', options, ['topicArn', 'maxMessageBytes', 'client']);
-  const maxBytes = settings.wholeNumber('maxMessageBytes', 2 ** 20) ?? 2 ** 18;
-  return settings.handler<{ Message: string }>(async () => {
-    const expected = "a topic's ARN, such as arn:aws:sns:us-east-1:123456789012:orders,";
-    const TopicArn = settings.text('topicArn', options.topicArn, TOPIC_ARN, expected);
+  const builder = new HandlerBuilder('sns', options, ['topicArn', 'maxMessageBytes', 'client']);
+  const maxBytes = builder.wholeNumber('maxMessageBytes', 2 ** 20) ?? 2 ** 18;
+  const expected = "a topic's ARN, such as arn:aws:sns:us-east-1:123456789012:orders,";
+  const TopicArn = builder.text('topicArn', options.topicArn, TOPIC_ARN, expected);
+  return builder.handler<{ Message: string }>(async () => {
     const isFifo = TopicArn.endsWith('.fifo');
     const { SNSClient, PublishBatchCommand } = await import('./sdk/sns.ts');
     const client = new SNSClient(clientConfig(options.client, { region: regionOfArn(TopicArn) }));

@@ -3,9 +3,9 @@ import type { Handler } from '../feed/handler.ts';
 import { AWS_TIMEOUT_MS, type AwsOptions, clientConfig, throwRefusal } from './aws.ts';
 import { type Envelope, toJson } from './destination.ts';
 import { escapeRejected, fifoIds, MAX_MESSAGES, refusalsOf, withIds } from './messages.ts';
-import { Settings } from './options.ts';
+import { HandlerBuilder, urlLike } from './options.ts';
 
-const QUEUE_URL = /^https?:\/\/[^/@\s]+\/\S*[^/\s]$/i;
+const QUEUE_URL = urlLike(/^https?:\/\/[^/@\s]+\/\S*[^/\s]$/i);
 
 export interface SqsOptions<E = Event> extends AwsOptions<E> {
   /** One that ends in `.fifo` keeps each key's order and drops repeats. */
@@ -18,10 +18,10 @@ export interface SqsOptions<E = Event> extends AwsOptions<E> {
  * @example handler: sqs({ queueUrl: process.env.BILLING_QUEUE_URL })
  */
 export function sqs<E extends Envelope = Event>(options: SqsOptions<E>): Handler<E> {
-  const settings = new Settings('sqs', options, ['queueUrl', 'client']);
-  return settings.handler<{ MessageBody: string }>(async () => {
-    const expected = "a queue's URL, such as https://sqs.us-east-1.amazonaws.com/123456789012/orders,";
-    const QueueUrl = settings.text('queueUrl', options.queueUrl, QUEUE_URL, expected);
+  const builder = new HandlerBuilder('sqs', options, ['queueUrl', 'client']);
+  const expected = "a queue's URL, such as https://sqs.us-east-1.amazonaws.com/123456789012/orders,";
+  const QueueUrl = builder.text('queueUrl', options.queueUrl, QUEUE_URL, expected);
+  return builder.handler<{ MessageBody: string }>(async () => {
     const { hostname, origin, pathname } = new URL(QueueUrl);
     const region = /(?:^|\.)sqs\.([a-z0-9-]+)\.(?:vpce\.)?amazonaws\.com/.exec(hostname)?.[1];
     // The SDK finds a public queue by its region, which leaves AWS_ENDPOINT_URL in force.

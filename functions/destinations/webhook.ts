@@ -4,10 +4,11 @@ import type { Event } from '../feed/event.ts';
 import { type Handler, PauseSubscription, RetryLater } from '../feed/handler.ts';
 import { deliveryId, type Envelope, toJson } from './destination.ts';
 import { type HttpAnswer, poster } from './http.ts';
-import { type DestinationOptions, Settings } from './options.ts';
+import { type DestinationOptions, HandlerBuilder, urlLike } from './options.ts';
 
 /** 32 characters of base64 are the 24 bytes that Standard Webhooks asks for at least. */
 const SECRET = /^(?:whsec_)?[A-Za-z0-9+/]{32,}={0,2}$/;
+const WEB_URL = urlLike(/^https?:\/\//i);
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const SLOW_DOWN = [429, 502, 504];
 const DEFAULT_WAIT_MS = 2000;
@@ -51,27 +52,25 @@ function requireSuccess({ status, retryAfter }: HttpAnswer, origin: string): voi
  * @example handler: webhook({ url: process.env.CRM_WEBHOOK_URL, secret: process.env.CRM_WEBHOOK_SECRET })
  */
 export function webhook<E extends Envelope = Event>(options: WebhookOptions<E>): Handler<E> {
-  const settings = new Settings('webhook', options, ['url', 'secret', 'headers', 'timeout']);
+  const builder = new HandlerBuilder('webhook', options, ['url', 'secret', 'headers', 'timeout']);
   const { timeout = 15_000 } = options;
   const timeoutMs = typeof timeout === 'number' ? timeout : duration.safeParse(timeout).data;
   if (!(timeoutMs && timeoutMs >= 1 && timeoutMs <= 900_000)) {
-    throw settings.error('needs milliseconds or a duration of up to 15 minutes, such as "30s", as `timeout`');
+    throw builder.error('needs milliseconds or a duration of up to 15 minutes, such as "30s", as `timeout`');
   }
-  return settings.handler<{ id: string; body: Buffer }>(async () => {
-    const expected = 'an http or https URL';
-    const address = settings.text('url', options.url, /^https?:\/\//i, expected);
-    if (!URL.canParse(address)) throw settings.error(`needs ${expected} as \`url\``);
+  const address = builder.text('url', options.url, WEB_URL, 'an http or https URL');
+  // The variable for a second secret is unset most of the time.
+  const secrets = [options.secret].flat().filter((secret) => secret);
+  const keys = (secrets.length > 0 ? secrets : [undefined])
+    .map((secret) => builder.text('secret', secret, SECRET, '"whsec_" and the base64 of 24 or more random bytes'))
+    .map((secret) => Buffer.from(secret.replace('whsec_', ''), 'base64'));
+  const headers: Record<string, string> = { 'content-type': 'application/json', 'user-agent': 'pgwake' };
+  for (const [name, value] of Object.entries(options.headers ?? {})) {
+    if (!HEADER_NAME.test(name)) throw builder.error('needs only letters, digits and dashes in names of `headers`');
+    headers[name.toLowerCase()] = builder.text(`headers.${name}`, value, /^[\t -~]+$/, 'one line of ASCII text');
+  }
+  return builder.handler<{ id: string; body: Buffer }>(async () => {
     const url = new URL(address);
-    // The variable for a second secret is unset most of the time.
-    const secrets = [options.secret].flat().filter((secret) => secret);
-    const keys = (secrets.length > 0 ? secrets : [undefined])
-      .map((secret) => settings.text('secret', secret, SECRET, '"whsec_" and the base64 of 24 or more random bytes'))
-      .map((secret) => Buffer.from(secret.replace('whsec_', ''), 'base64'));
-    const headers: Record<string, string> = { 'content-type': 'application/json', 'user-agent': 'pgwake' };
-    for (const [name, value] of Object.entries(options.headers ?? {})) {
-      if (!HEADER_NAME.test(name)) throw settings.error('needs only letters, digits and dashes in names of `headers`');
-      headers[name.toLowerCase()] = settings.text(`headers.${name}`, value, /^[\t -~]+$/, 'one line of ASCII text');
-    }
     const post = poster(url);
     return {
       // The path and the query may be the secret.

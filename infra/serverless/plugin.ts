@@ -9,13 +9,13 @@ import { artifactOf, functionDefinitions } from '../cloudformation/functions.ts'
 import { stackOutputs, stackResources } from '../cloudformation/resources.ts';
 import { FUNCTION_NAMES, type Stack } from '../cloudformation/stack.ts';
 import { bundleFunction } from './bundle.ts';
+import { checkConfig } from './check-config.ts';
 import type { Serverless } from './framework.ts';
 import { BUILT_LISTENER, listenerKey, packagedListener, uploadListener } from './listener-bundle.ts';
-import { readSchema } from './read-schema.ts';
 import { parseSettings } from './settings.ts';
 
 interface Utilities {
-  log: { notice(message: string): void };
+  log: Record<'notice' | 'warning', (message: string) => void>;
 }
 
 function readAuthority(file: string): string {
@@ -80,7 +80,12 @@ export default class PgwakePlugin {
     const { serviceDir } = this.serverless;
     const { settings, provider, authority } = this.stack;
     const configFile = findConfig(settings.config, serviceDir);
-    this.schema = await readSchema(configFile, { ...provider.environment, ...functionEnvironment(this.stack) });
+    const environment = { ...provider.environment, ...functionEnvironment(this.stack) };
+    const { schema, warnings } = await checkConfig(configFile, environment);
+    this.schema = schema;
+    // No error, because another plugin or `resources.extensions` may still add a variable.
+    for (const warning of warnings)
+      this.utilities.log.warning(`pgwake: ${warning} Variables go in pgwake.environment.`);
     mkdirSync(join(serviceDir, '.serverless'), { recursive: true });
     const sizes = FUNCTION_NAMES.map(async (name) => {
       const archive = await bundleFunction({ name, configFile, external: settings.external, authority }).catch(

@@ -24,6 +24,13 @@ test('a password with reserved characters logs in, pasted or encoded', async () 
   }
 });
 
+test('in .env, a password with a # logs in when the URL is quoted, and otherwise the error says to quote it', async () => {
+  const url = urlOf(await postgres.createUser(PASSWORD), PASSWORD);
+  const applyWith = (line) => createProject({}, 'export default {};', { '.env': line }).run(['apply']);
+  expect(await applyWith(`DATABASE_URL='${url}'\r\n`)).toMatchObject({ code: 0 });
+  expect((await applyWith(`DATABASE_URL=${url}\n`)).stderr).toMatch(/In .env, a # ends it unless it is in quotes/);
+});
+
 test('a wrong password, no password, a wrong database and a closed port each say so', async () => {
   const user = await postgres.createUser('right');
   const messageFor = async (DATABASE_URL) => (await refusal({ DATABASE_URL })).message;

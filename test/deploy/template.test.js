@@ -120,8 +120,28 @@ test('a bundle holds one pgwake, the SDK clients that the config uses, and no de
   expect(code).not.toMatch(/SNSClient|EventBridgeClient|LambdaClient/);
   expect(code.match(/name=\s*"PgwakeError"/g)).toHaveLength(1);
   for (const name of ['consume', 'sweep', 'admin']) {
-    expect(codeOf(folder, name)).not.toMatch(/esbuild|jiti|commander|fauxqs|chokidar|initdb/);
+    expect(codeOf(folder, name)).not.toMatch(/esbuild|jiti|commander|fauxqs|initdb/);
   }
+});
+
+test('packaging warns of a destination that would not deliver, and not of values that only the deploy knows', async () => {
+  const environment = { TOPIC: { Ref: 'Topic' }, HOOK: '{{resolve:ssm:hook}}', SECRET: '{{resolve:ssm:secret}}' };
+  const config = `import { sns, sqs, webhook } from 'pgwake';
+    const { QUEUE, TOPIC, HOOK, SECRET } = process.env;
+    export default { subscriptions: {
+      unset: { topics: ['t'], handler: sqs({ queueUrl: QUEUE }) },
+      malformed: { topics: ['t'], handler: sns({ topicArn: 'orders' }) },
+      referred: { topics: ['t'], handler: sns({ topicArn: TOPIC }) },
+      resolved: { topics: ['t'], handler: webhook({ url: new URL('orders', HOOK).href, secret: SECRET }) },
+    } };`;
+  const pgwake = { ...VARIANTS.sweepOnly.pgwake, environment };
+  const folder = createService({ pgwake }, { 'pgwake.config.ts': config });
+  const { code, output } = await osls(folder, ['package'], { QUEUE: 'http://127.0.0.1:9/1/only-in-the-shell' });
+  expect(code, output).toBe(0);
+  expect(output.match(/".*cannot deliver.*/g)).toEqual([
+    expect.stringMatching(/^"unset".*has no `queueUrl`.*pgwake.environment/),
+    expect.stringMatching(/^"malformed".*needs a topic's ARN/),
+  ]);
 });
 
 test.each([
@@ -138,6 +158,7 @@ test.each([
     { 'pgwake.config.ts': `if (!process.env.TOKEN) throw new Error('TOKEN is not set'); export default {}` },
     /TOKEN is not set/,
   ],
+  ['a config that exits', VARIANTS.usual, { 'pgwake.config.ts': 'process.exit(3)' }, /exited with code 3/],
   [
     'a file that is no certificate',
     { pgwake: { database: { secretArn: SECRET_ARN, caFile: 'ca.pem' }, listener: false } },

@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
+import { destinationProblems } from '../../dist/functions/destinations/options.js';
+import { parseConfig } from '../../dist/functions/feed/config.js';
 import { eventbridge, lambda, sns, sqs, webhook } from '../../dist/index.js';
 import { WEBHOOK_SECRET as secret } from '../support/destination-server.js';
 import { startProcess } from '../support/processes.js';
@@ -19,14 +21,17 @@ test.each([
   [() => webhook({ url, secret: [undefined] }), /webhook\(\) has no `secret`/],
   [() => webhook({ url, secret, headers: { 'x-key': undefined } }), /has no `headers.x-key`/],
   [() => sqs({ queueUrl: 'arn:aws:sqs:us-east-1:1:orders' }), /needs a queue's URL/],
+  [() => sqs({ queueUrl: 'http://127.0.0.1:port/1/orders' }), /needs a queue's URL/],
   [() => sns({ topicArn: 'orders' }), /needs a topic's ARN/],
   [() => webhook({ url: 'http://a:MARKER@[', secret }), /needs an http or https URL as `url`\.$/],
   [() => webhook({ url, secret: 'MARKER' }), /needs "whsec_" and the base64 of 24 or more random bytes as `secret`\.$/],
   [() => webhook({ url, secret, headers: { a: 'MARKER\nb: c' } }), /needs one line of ASCII text as `headers.a`\.$/],
 ])(
-  'a value from the environment does not keep the config from loading, and is named at delivery: %#',
+  'a value from the environment does not keep the config from loading, and is named beforehand and at delivery: %#',
   async (make, error) => {
     const handler = make();
+    const config = parseConfig({ subscriptions: { out: { topics: ['t'], handler } } });
+    expect(destinationProblems(config)).toEqual([expect.stringMatching(error)]);
     await expect(call(handler, messages(1))).rejects.toThrow(error);
   },
 );
@@ -37,6 +42,7 @@ test.each([
   [() => sns({ map: {} }), /needs a function as `map`/],
   [() => lambda({ concurrency: 0 }), /whole number from 1 to 1000 as `concurrency`/],
   [() => lambda({ invocationType: 'DryRun' }), /`invocationType`/],
+  [() => webhook({ headers: { 'x key': 'a' } }), /names of `headers`/],
   [() => webhook({ timeout: '15' }), /`timeout`/],
 ])('an option that is wrong in any environment is refused at once: %#', (make, error) => {
   expect(make).toThrow(error);

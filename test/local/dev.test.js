@@ -1,6 +1,7 @@
-import { renameSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { lockPath } from '../../dist/infra/local/dev/project-lock.js';
 import { createDatabase } from '../support/database.js';
 import { createFolder, runCli, startCli } from '../support/processes.js';
 import { isRunning, startDev } from './support.js';
@@ -14,6 +15,8 @@ function configOf(handlers, head = '') {
 async function useDev(config, { files, env, args } = {}) {
   const database = await createDatabase();
   const folder = createFolder({ 'pgwake.config.ts': config, ...files });
+  // A dev that is killed leaves it, for the next one to take over.
+  onTestFinished(() => rmSync(lockPath(folder, database.url), { force: true }));
   const start = () => startDev(folder, { DATABASE_URL: database.url, ...env }, args);
   return {
     database,
@@ -71,6 +74,30 @@ test("failures are printed with their reason, safe for a terminal and without th
   expect(dev.output).not.toMatch(/key=bad after/);
   expect(dev.output).not.toContain('\x1b');
   expect(dev.output).not.toContain(new URL(database.url).password);
+});
+
+test('a destination without its variable is named before any event comes, and one that has it is not', async () => {
+  const handlers = {
+    unset: 'handler: sqs({ queueUrl: process.env.UNSET_URL })',
+    set: 'handler: sqs({ queueUrl: process.env.SET_URL })',
+  };
+  const files = { '.env': 'SET_URL=http://127.0.0.1:9/1/orders' };
+  const { dev } = await useDev(configOf(handlers, "import { sqs } from 'pgwake';"), { files });
+  const { stderr } = await dev.stop();
+  expect(stderr).toMatch(/^warning: The subscription "unset" cannot deliver: sqs\(\) has no `queueUrl`.*\n$/);
+});
+
+test("dev leaves no lock file behind, whether it is stopped or its output's reader goes away", async () => {
+  const { dev, database, folder, start, emit } = await useDev(configOf({ a: 'handler() {}' }));
+  const lock = lockPath(folder, database.url);
+  expect(existsSync(lock)).toBe(true);
+  await dev.stop();
+  expect(existsSync(lock)).toBe(false);
+  const unread = await start();
+  unread.child.stdout.destroy();
+  await emit('a');
+  await unread.exited;
+  expect(existsSync(lock)).toBe(false);
 });
 
 test('dev reloads when the config or an import changes, and carries on through broken edits', async () => {

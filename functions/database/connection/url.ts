@@ -37,8 +37,9 @@ function cut(text: string, separator: string): [string, string] {
  * @param source Where the URL came from. Errors name that, and never quote the URL.
  */
 export function parseUrl(url: string, source: string): Parameters {
+  const inDotenv = source.endsWith('DATABASE_URL') ? ' In .env, a # ends it unless it is in quotes.' : '';
   const refusal = invalidConnection(
-    `${source} is not a Postgres URL. Write it as postgres://user:password@host:5432/database.`,
+    `${source} is not a Postgres URL. Write it as postgres://user:password@host:5432/database.${inDotenv}`,
   );
   const rest = /^(["']?)postgres(?:ql)?:\/\/(.*)\1$/is.exec(url.trim())?.[2];
   if (rest === undefined) throw refusal;

@@ -33,7 +33,8 @@ function runOnGivenDatabase(options: DevOptions): Promise<void> {
 async function runOnPrivateDatabase(options: DevOptions, database: ProjectDatabase): Promise<void> {
   const { url, postgres } = await database.start(options.signal);
   try {
-    console.log(`Started a private Postgres, which keeps its data between runs:\n  ${URL_VARIABLE}=${url}`);
+    console.log('Started a private Postgres, which keeps its data between runs. For other commands, add this to .env:');
+    console.log(`  ${URL_VARIABLE}=${url}`);
     const lost = new AbortController();
     void postgres.ended.then(() => lost.abort());
     const signal = AbortSignal.any([options.signal, lost.signal]);

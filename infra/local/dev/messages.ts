@@ -10,6 +10,8 @@ export type Request =
 export interface Loaded {
   schema: string;
   subscriptions: string[];
+  /** Why some of them cannot deliver. */
+  warnings: string[];
 }
 
 /** Events that one call of a handler took, or failed for one reason. */

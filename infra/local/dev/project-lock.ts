@@ -14,20 +14,28 @@ async function answers(path: string): Promise<boolean> {
   return isAnswered;
 }
 
-/**
- * Keeps a second `pgwake dev` away from this project and database, until the returned function is called.
- * The lock is a listening socket, which the system closes however this process ends. Socket paths must be short.
- */
-export async function lockProject(project: string, databaseUrl = ''): Promise<() => void> {
+/** Not in the project, because a socket's path must be short. */
+export function lockPath(project: string, databaseUrl = ''): string {
   const name = createHash('sha256')
     .update(`${realpathSync(project)}\0${databaseUrl}`)
     .digest('hex');
-  const path = `/tmp/pgwake-dev-${process.getuid?.()}-${name.slice(0, 32)}.sock`;
+  return `/tmp/pgwake-dev-${process.getuid?.()}-${name.slice(0, 32)}.sock`;
+}
+
+/**
+ * Keeps a second `pgwake dev` away from this project and database, until the returned function is called.
+ * The lock is a listening socket, which the system closes however this process ends.
+ */
+export async function lockProject(project: string, databaseUrl?: string): Promise<() => void> {
+  const path = lockPath(project, databaseUrl);
   for (;;) {
     const server = createServer((socket) => socket.destroy());
     try {
       await once(server.listen(path), 'listening');
-      return () => server.close();
+      // Closing removes the socket's file, which an abrupt exit would leave behind.
+      const unlock = (): void => void server.close();
+      process.once('exit', unlock);
+      return unlock;
     } catch (error) {
       if (codeOf(error) !== 'EADDRINUSE') throw error;
     }

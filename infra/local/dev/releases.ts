@@ -44,6 +44,7 @@ async function release(options: ReleaseOptions, isFirstLoad: boolean, outdated: 
   let loaded: Loaded;
   try {
     loaded = await instance.load();
+    for (const warning of loaded.warnings) printProblem(`warning: ${warning}`);
     await applyPatiently(instance, isFirstLoad, outdated);
     await instance.call({ call: 'connect' });
     outdated.throwIfAborted();

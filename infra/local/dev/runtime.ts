@@ -1,7 +1,9 @@
 // One instance of the functions, as a process. Like Lambda's, it loads the code once and runs one invocation at a time.
+
 import { Worker } from 'node:worker_threads';
 import { createConsumeHandler } from '../../../functions/consume.ts';
 import type { Environment } from '../../../functions/database/connection.ts';
+import { destinationProblems } from '../../../functions/destinations/options.ts';
 import { codeOf, messageOf } from '../../../functions/errors.ts';
 import { MAX_SHARDS, parseConfig } from '../../../functions/feed/config.ts';
 import type { SweepRequest } from '../../../functions/feed/consume.ts';
@@ -33,7 +35,11 @@ async function load(configFile: string, env: Environment): Promise<Loaded> {
     // With one drain at a time, a crash takes no other with it, as when the deployed sweep fans out.
     sweep: createSweepHandler(observed, { env: { ...env, PGWAKE_CONCURRENCY: '1' }, telemetry, signal }),
   };
-  return { schema: config.schema, subscriptions: Object.keys(config.subscriptions) };
+  return {
+    schema: config.schema,
+    subscriptions: Object.keys(config.subscriptions),
+    warnings: destinationProblems(config),
+  };
 }
 
 /** Asks for a shard that cannot exist, so that the first real hint finds a connection and compiled code waiting. */

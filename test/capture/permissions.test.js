@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createDatabase } from '../support/database.js';
+import { queryOnce } from '../support/owned-database.js';
 import { brief, capturing, createRole, onBothPaths } from './support.js';
 
 const T = 'create table t (id int primary key)';
@@ -48,6 +49,67 @@ test('whatever the default privileges, a writer can neither read the log, emit n
   expect((await shop.feed.run('apply')).changes).toEqual(["Update pgwake's routines."]);
   await writer.query(`select pgwake.emit('m', '1'); insert into t values (1)`);
   expect((await shop.take()).map(({ op }) => op)).toEqual(['message', 'insert']);
+});
+
+/** A role that may read everything, and so use every schema, beside a plain, a partitioned and an outbox table. */
+async function withReader() {
+  const shop = await capturing(
+    `${T}; create table parts (id int primary key) partition by list (id); create table part partition of parts default;
+     create table outbox (type text, body json)`,
+    { t: {}, parts: {}, outbox: { outbox: { topic: 'type', payload: 'body' } } },
+    { topics: ['t', 'parts', 'm'] },
+  );
+  const reader = await createRole(shop);
+  await shop.asSuperuser(`grant pg_read_all_data to ${reader.name}`);
+  return { shop, reader };
+}
+
+test('a role that may read all data cannot add events through the capture functions', async () => {
+  const { shop, reader } = await withReader();
+  await shop.query(`create table scratch (id int primary key); grant insert on scratch to ${reader.name}`);
+  const functions = await shop.query(`select oid::regproc::text name, pronargs from pg_proc
+    where pronamespace = 'pgwake_capture'::regnamespace and proname ~ 'insert|update|delete|truncate'
+      and prorettype = 'boolean'::regtype`);
+  expect(functions.length).toBeGreaterThanOrEqual(9);
+  await onBothPaths(shop, 't', async () => {
+    for (const { name, pronargs } of functions) {
+      for (const row of ['null::t', 'null::parts', `row('m', '1')::outbox`, 'row(1)::scratch', '1']) {
+        const call = `insert into scratch values (1); select ${name}(${Array(pronargs).fill(row)})`;
+        await expect(reader.query(call), call).rejects.toThrow('permission denied');
+      }
+    }
+  });
+  expect(await shop.query('select * from pgwake.events')).toEqual([]);
+});
+
+test("what such a role writes through a function with its owner's rights, or by a grant, is captured", async () => {
+  const { shop, reader } = await withReader();
+  const changes = ['t', 'parts'].flatMap((table) => [
+    `insert into ${table} values (1)`,
+    `update ${table} set id = 1`,
+    `delete from ${table}`,
+    `truncate ${table}`,
+  ]);
+  await shop.query(`create function run(change text) returns void language plpgsql security definer
+    as 'begin execute change; end'`);
+  const ops = ['insert', 'update', 'delete', 'truncate'];
+  // A connection for each, because Postgres's counts can outlast a transaction.
+  for (const change of changes) await queryOnce(reader.url, 'select run($1)', [change]);
+  expect((await shop.take()).map(({ op }) => op)).toEqual([...ops, ...ops]);
+  await shop.query(`grant all on t, parts to ${reader.name}`);
+  for (const change of changes) await reader.query(change);
+  expect((await shop.take()).map(({ op }) => op)).toEqual([...ops, ...ops]);
+});
+
+test('a session whose temporary login has been dropped goes on writing', async () => {
+  const shop = await capturing(T, { t: {} });
+  const login = await createRole(shop);
+  await shop.asSuperuser(`grant ${shop.name} to ${login.name}`);
+  const writer = await login.connect();
+  await writer.query(`set role ${shop.name}`);
+  await shop.asSuperuser(`drop role ${login.name}`);
+  await writer.query('insert into t values (1); truncate t');
+  expect((await shop.take()).map(({ op }) => op)).toEqual(['insert', 'truncate']);
 });
 
 test("a cast on a writer's own type never runs with the owner's rights", async () => {

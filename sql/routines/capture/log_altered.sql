@@ -1,4 +1,4 @@
--- The slower path, for a table that was altered since apply: plans a query for each row.
+-- The slower path, for a table that was altered since apply or a session that is not trusted: plans a query for each row.
 --
 -- Takes:    query  from row_query
 create or replace function pgwake.log_altered(op text, query text, old anyelement, new anyelement) returns boolean

@@ -1,6 +1,6 @@
 import type { Installation, Scripts } from '../database/migrations.ts';
 import { type Names, qualify } from '../database/names.ts';
-import { waitBriefly } from './locks.ts';
+import { WAIT_BRIEFLY } from './locks.ts';
 import { noSteps, type Steps, writerFor } from './script.ts';
 
 /**
@@ -19,7 +19,7 @@ export function planSchema(names: Names, scripts: Scripts, installation: Install
   else return steps;
 
   statements.push(
-    waitBriefly(),
+    WAIT_BRIEFLY,
     'set local check_function_bodies = off;',
     write`select set_config('@schema@.existing', array(
   select oid from pg_namespace where nspname in ('@schema@', 'pgwake_capture')

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AppliedSubscription } from '../database/applied.ts';
 import { type Config, configError } from '../feed/config.ts';
-import { waitPatiently } from './locks.ts';
+import { WAIT_PATIENTLY } from './locks.ts';
 import { noSteps, type Steps, type Writer } from './script.ts';
 
 function checkRenames({ subscriptions }: Config): void {
@@ -61,6 +61,6 @@ export function planSubscriptions(
     changes.push(`Mark subscription ${name} as missing from the config.`);
     statements.push(write`update pgwake.subscriptions set in_config = false where name = ${name};`);
   }
-  if (statements.length > 0) statements.unshift(waitPatiently());
+  if (statements.length > 0) statements.unshift(WAIT_PATIENTLY);
   return steps;
 }

@@ -26,7 +26,7 @@ function changeTo({ topic, oid, options }: ResolvedTable, before: AppliedTable |
   return before.isAltered ? `Bring the capture of ${topic} up to date with its columns.` : undefined;
 }
 
-/** @param hasNewRoutines They may generate other SQL for a table. `pgwake.capture` finds out, and locks only if so. */
+/** @param hasNewRoutines They may generate other SQL for a table. The script finds out, and locks only if so. */
 export function planTables(
   write: Writer,
   tables: readonly ResolvedTable[],
@@ -34,7 +34,6 @@ export function planTables(
   hasNewRoutines: boolean,
 ): Steps {
   const steps = noSteps();
-  const written: string[] = [];
   const exclusive: string[] = [];
   const stops: string[] = [];
   const captured: ResolvedTable[] = [];
@@ -61,10 +60,7 @@ export function planTables(
       table,
       applied.find(({ topic }) => topic === table.topic),
     );
-    if (change) {
-      steps.changes.push(change);
-      written.push(table.topic);
-    }
+    if (change) steps.changes.push(change);
     if (change || hasNewRoutines) captured.push(table);
   }
   const held = [...captured.map(({ topic }) => topic), ...exclusive];
@@ -75,7 +71,7 @@ export function planTables(
     ...captured.map(
       ({ topic, options }) => write`select cardinality(pgwake.prepare_capture(${topic}, ${JSON.stringify(options)}));`,
     ),
-    ...lockTables(write, written, exclusive),
+    ...lockTables(write, exclusive, captured),
     ...stops,
     ...captured.map(({ topic, options }) => write`select pgwake.capture(${topic}, ${JSON.stringify(options)});`),
   ];

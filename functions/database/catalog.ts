@@ -3,8 +3,6 @@ import { type Queryable, queryValue, sql } from './statement.ts';
 
 export interface Column {
   name: string;
-  typeOid: number;
-  notNull: boolean;
   isVirtual: boolean;
 }
 
@@ -53,8 +51,7 @@ export function lookUpRelations(database: Queryable, names: readonly (SqlName | 
                      where c.relispartition and r.oid = pg_partition_root(c.oid)),
             'owner', pg_get_userbyid(c.relowner), 'isOwned', pg_has_role(c.relowner, 'usage'),
             'columns', array(
-              select json_build_object('name', attname, 'typeOid', atttypid::bigint, 'notNull', attnotnull,
-                                       'isVirtual', attgenerated = 'v')
+              select json_build_object('name', attname, 'isVirtual', attgenerated = 'v')
               from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped order by attnum),
             'uniqueKeys', array(
               select json_build_object('isPrimary', contype = 'p', 'isDeferrable', condeferrable, 'columns', array(

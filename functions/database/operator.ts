@@ -4,7 +4,7 @@ import { queryValue, type Statement, sql } from './statement.ts';
 import { SCHEMA_VERSION } from './version.ts';
 
 /** Operators work from anywhere, whichever stack owns the database, but not with code older than its schema. */
-export const ADMIT_OPERATOR = sql`select pgwake.admit(${SCHEMA_VERSION}, (select owner from pgwake.installation))`;
+const ADMIT_OPERATOR = sql`select pgwake.admit(${SCHEMA_VERSION}, (select owner from pgwake.installation))`;
 
 /** Just under what the `admin` function has. */
 const COMMAND_TIMEOUT_MS = 50_000;

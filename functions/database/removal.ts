@@ -2,7 +2,7 @@ import { type Queryable, queryValue, sql } from './statement.ts';
 
 /** What removing pgwake would touch. It reads only the catalog, so it also works on a half-restored schema. */
 export interface Footprint {
-  /** Quoted names of the tables that carry pgwake's triggers, without partitions. */
+  /** Quoted names of the tables that carry pgwake's triggers. A partition's root stands for it. */
   tables: string[];
   /** Objects of the user's that would be dropped along with it, such as a view on `status`. */
   dependents: string[];
@@ -16,12 +16,12 @@ export function readFootprint(database: Queryable): Promise<Footprint> {
         ), members as (
           select classid, objid from pg_depend where refclassid = 'pg_namespace'::regclass and refobjid in (table own)
         ), triggers as (
-          select * from pg_trigger where tgfoid = to_regproc('pgwake_capture.never_called')
+          select t.* from pg_trigger t join members m on (m.classid, m.objid) = ('pg_proc'::regclass, t.tgfoid)
         )
         select json_build_object(
           'tables', array(
             select distinct format('%s.%I', relnamespace::regnamespace, relname)
-            from triggers t join pg_class c on c.oid = t.tgrelid where t.tgparentid = 0),
+            from triggers t join pg_class c on c.oid = coalesce(pg_partition_root(t.tgrelid), t.tgrelid)),
           'dependents', array(
             select distinct pg_describe_object(d.classid, d.objid, 0)
             from pg_depend d join members m on (d.refclassid, d.refobjid) = (m.classid, m.objid)

@@ -61,20 +61,30 @@ test('of ten first applies at once, one is killed midway and the others succeed'
   expect(await database.query('select key from pgwake.events')).toEqual([{ key: '1' }]);
 });
 
-test('apply gets through steady traffic that writes the tables in another order, and no write fails', async () => {
-  const database = await createDatabase('create table a (); create table b (); create table c ()');
-  const transaction = ['c', 'b', 'a']
-    .map((name) => `insert into ${name} default values; select pg_sleep(0.02);`)
-    .join('');
-  let isApplied = false;
-  const writers = Array.from({ length: 3 }, async () => {
-    while (!isApplied) await database.query(transaction);
-  });
-  await appliedFeed(database, { tables: { a: {}, b: {}, c: {} } }).finally(() => {
-    isApplied = true;
-  });
-  await Promise.all(writers);
-  await database.query(transaction);
-  const counts = await database.query('select count(*) from pgwake.events group by xid');
-  expect(new Set(counts.map(({ count }) => count))).toEqual(new Set(['3']));
-});
+test.each(['a first apply', 'an upgrade'])(
+  '%s gets through steady traffic that writes the tables in another order, and no write fails',
+  async (kind) => {
+    const database = await createDatabase('create table a (); create table b (); create table c ()');
+    const config = { tables: { a: {}, b: {}, c: {} } };
+    if (kind === 'an upgrade') {
+      await appliedFeed(database, config);
+      await database.query(
+        `update pgwake.installation set routines_digest = 'old'; update pgwake.tables set definition = 'old'`,
+      );
+    }
+    const transaction = ['c', 'b', 'a']
+      .map((name) => `insert into ${name} default values; select pg_sleep(0.02);`)
+      .join('');
+    let isApplied = false;
+    const writers = Array.from({ length: 3 }, async () => {
+      while (!isApplied) await database.query(transaction);
+    });
+    await appliedFeed(database, config).finally(() => {
+      isApplied = true;
+    });
+    await Promise.all(writers);
+    await database.query(transaction);
+    const counts = await database.query('select count(*) from pgwake.events group by xid');
+    expect(new Set(counts.map(({ count }) => count))).toEqual(new Set(['3']));
+  },
+);

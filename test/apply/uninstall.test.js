@@ -10,17 +10,20 @@ const T =
   'create table t (id bigint primary key, secret text) partition by list (id); create table p partition of t default';
 
 test('uninstall refuses while events are undelivered, and once confirmed leaves no trace', async () => {
-  const database = await createDatabase(T);
+  const database = await createDatabase(`${T}; create table former partition of t for values in (9)`);
   const pgDump = join(await postgresPrograms(), 'pg_dump');
   const dump = () =>
     execFileSync(pgDump, ['-s', database.url], { encoding: 'utf8' }).replace(/^\\(un)?restrict.*/gm, '');
+  const detach = 'alter table t detach partition former';
+  await database.query(detach);
   const before = dump();
+  await database.query('alter table t attach partition former for values in (9)');
   const project = createProject(
     database,
     `export default { tables: { t: { exclude: ['secret'] } }, subscriptions: { s: { topics: ['t'], handler() {} } } }`,
   );
   await project.run(['apply']);
-  await database.query('insert into t values (1)');
+  await database.query(`${detach}; insert into t values (1)`);
   expect(await project.run(['uninstall'])).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/1 event of s.*--yes/),

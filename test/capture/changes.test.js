@@ -4,10 +4,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startPostgres } from '../../dist/infra/local/postgres.js';
 import { postgresPrograms } from '../../dist/infra/local/postgres-programs.js';
 import { createDatabase } from '../support/database.js';
-import { brief, capturing, onBothPaths, versionOf } from './support.js';
+import { brief, capturing, onBothPaths, versionOf, versions } from './support.js';
 
 const T = 'create table t (id int primary key, v int)';
-const versions = (events) => events.map(({ op, key, data }) => `${op} ${key} ${data?.v ?? '-'}`);
 
 test('an insert, an update, a delete and a truncate arrive as the table had them', async () => {
   const setup = 'create table orders (id bigint primary key, note text, secret text)';
@@ -114,34 +113,6 @@ test('cascades are captured, and each truncated table gives one event', async ()
     'truncate public.t',
     'truncate public.child',
   ]);
-});
-
-test('each change to a partition arrives once, under the topic of its root', async () => {
-  const shop = await capturing(
-    `create table t (id int primary key, v int, secret text) partition by range (id);
-     create table low partition of t for values from (0) to (10);
-     create table child (t_id int references t)`,
-    { t: { exclude: ['secret'] } },
-  );
-  await shop.query(`create table high partition of t for values from (10) to (30) partition by range (id);
-    create table teens (secret text, gone int, v int, id int not null); alter table teens drop column gone;
-    alter table high attach partition teens for values from (10) to (20)`);
-  expect(await shop.faults()).toEqual([]);
-  await onBothPaths(shop, 't', async () => {
-    await shop.query(`insert into t values (1, 1, 's'); insert into teens (id, v, secret) values (11, 1, 's');
-      update teens set v = 2; update t set id = 12 where id = 1; truncate low cascade; truncate t cascade`);
-    const events = await shop.take();
-    expect(versions(events)).toEqual([
-      'insert 1 1',
-      'insert 11 1',
-      'update 11 2',
-      'delete 1 -',
-      'insert 12 1',
-      'truncate null -',
-    ]);
-    expect(new Set(events.map(({ topic }) => topic))).toEqual(new Set(['public.t']));
-    expect(JSON.stringify(events)).not.toContain('secret');
-  });
 });
 
 test.each(['read committed', 'repeatable read', 'serializable'])(

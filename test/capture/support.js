@@ -20,6 +20,9 @@ export async function capturing(setup, tables, { topics = Object.keys(tables), d
 /** An event as `[op, key, data]`. */
 export const brief = ({ op, key, data }) => [op, key, data];
 
+/** Events of a table with a column `v`, each as `op key v`. */
+export const versions = (events) => events.map(({ op, key, data }) => `${op} ${key} ${data?.v ?? '-'}`);
+
 /** The major version of the server. */
 export async function versionOf({ query }) {
   const [{ server_version_num }] = await query('show server_version_num');

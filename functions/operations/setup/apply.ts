@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { changeSchema, commitScript } from '../../apply/locks.ts';
+import { changeSchema, commitScript } from '../../apply/change-schema.ts';
 import { type Plan, planApply } from '../../apply/plan.ts';
 import { writerFor } from '../../apply/script.ts';
 import { seal } from '../../database/log.ts';
 import { LOCKS, type Names } from '../../database/names.ts';
+import { coverNewPartitions } from '../../database/partitions.ts';
 import { codeOf, messageOf, PgwakeError } from '../../errors.ts';
 import { defineOperation } from '../operation.ts';
 
@@ -63,6 +64,8 @@ export const apply = defineOperation({
         async () => needsSeal && seal(database),
       ).catch(explainDenial);
     }
+    // No change of the plan's, or every new partition would fail `doctor`.
+    if (!onlyLooks) await coverNewPartitions(database);
     return { changes: plan.changes, notes: plan.notes, ...(sql && { sql: printableScript(database.names, plan) }) };
   },
 });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { changeSchema, commitScript, holdTables, lockTables } from '../../apply/locks.ts';
+import { changeSchema, commitScript } from '../../apply/change-schema.ts';
+import { holdTables, lockTables } from '../../apply/locks.ts';
 import { writerFor } from '../../apply/script.ts';
 import { admit, seal } from '../../database/log.ts';
 import { readInstallation } from '../../database/migrations.ts';
@@ -50,7 +51,7 @@ export const uninstall = defineOperation({
       const locked = [...tables, write`pgwake.events`];
       await commitScript(session, [
         ...holdTables(locked),
-        ...lockTables(write, [], locked),
+        ...lockTables(write, locked),
         ...(state === 'installed' && !discardsUndelivered ? [checkAgain] : []),
         write`drop schema pgwake_capture, "@schema@" cascade;`,
       ]);

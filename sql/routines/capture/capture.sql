@@ -12,10 +12,7 @@ declare
   statement text;
   marked text;
 begin
-  if before.relation = target and before.options = new_options and before.shape = pgwake.table_shape(target, new_topic, new_options)
-     and not exists (select from pgwake.trigger_states(before) where state <> 'always') then
-    if pgwake.digest(pgwake.prepare_capture(target, new_options)::text) = before.definition then return; end if;
-  end if;
+  if pgwake.is_capture_current(target, new_options) then return; end if;
 
   -- A function cannot be swapped under a writer, which may be about to plan a statement on the old row type.
   execute format('lock table %s in share row exclusive mode', target);
@@ -39,4 +36,5 @@ begin
   delete from pgwake.tables where topic = new_topic;
   insert into pgwake.tables (topic, relation, options, shape, definition)
   values (new_topic, target, new_options, pgwake.table_shape(target, new_topic, new_options), pgwake.digest(statements::text));
+  perform pgwake.cover_partition(topic, member) from pgwake.tables t, pgwake.uncovered_partitions(t) member where topic = new_topic;
 end $$;

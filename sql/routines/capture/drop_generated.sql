@@ -12,6 +12,7 @@ begin
     select format('drop function %s cascade', oid::regprocedure) from pg_proc
     where pronamespace = 'pgwake_capture'::regnamespace and proname like '%' || id
       and not kept_operations ? replace(proname, '_' || id, '')
+      and not (proname = 'partitions_' || id and kept_operations ?& '{delete,truncate}')
     union all
     select format('drop statistics pgwake_capture.%I', stxname) from pg_statistic_ext
     where stxnamespace = 'pgwake_capture'::regnamespace and starts_with(stxname, 'mark_' || id)

@@ -9,8 +9,9 @@ begin
   if op = 'update' and old_key collate "C" is distinct from new_key then
     return pgwake.log_change(topic, 'delete', old_key, old_data, null, null)
         or pgwake.log_change(topic, 'insert', null, null, new_key, new_data);
-  elsif op = 'truncate' and not pgwake.is_trusted_session(topic) then
-    perform pgwake.require_write(topic);
+  elsif op = 'truncate' then
+    if not pgwake.is_trusted_session(topic) then perform pgwake.require_write(topic); end if;
+    perform set_config(pgwake.truncating_flag(topic), 'off', true);
   end if;
   insert into pgwake.events (topic, op, key, data, old, context)
   values (topic, op, coalesce(new_key, old_key), new_data, old_data, pgwake.context());

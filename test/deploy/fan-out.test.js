@@ -5,6 +5,7 @@ import { createSweepHandler } from '../../dist/functions/sweep.js';
 import { lambdaContext, useAwsServer } from '../support/aws-server.js';
 import { createDatabase } from '../support/database.js';
 import { appliedFeed, collector, recordingTelemetry } from '../support/feed.js';
+import { dataOf, emitNumbers } from '../support/messages.js';
 
 /** The sweep and `consume`, joined by the Lambda SDK, with a cap of 2. */
 async function deployed(subscriptions, known = subscriptions) {
@@ -21,14 +22,13 @@ async function deployed(subscriptions, known = subscriptions) {
     { subscriptions },
     { env: { ...env, PGWAKE_CONSUME_FUNCTION: 'consume', PGWAKE_CONCURRENCY: '2' }, telemetry: recordingTelemetry() },
   );
-  const emit = (topic, count) =>
-    database.query(`select pgwake.emit('${topic}', to_json(n), n::text) from generate_series(1, ${count}) n`);
+  const emit = (topic, count) => emitNumbers(database, 1, count, { topic });
   return { database, aws, invocations, emit, sweep: () => sweep({}, lambdaContext()) };
 }
 
 test('the sweep fans every due shard out to consume, never more at once than the cap', async () => {
   const seen = [];
-  const handler = (events) => sleep(50).then(() => void seen.push(...events.map(({ data }) => data)));
+  const handler = (events) => sleep(50).then(() => void seen.push(...dataOf(events)));
   const { invocations, emit, sweep } = await deployed({ all: { topics: ['t'], shards: 8, handler } });
   await emit('t', 200);
   expect(await sweep()).toMatchObject({ subscriptions: { all: { delivered: 200 } } });
@@ -64,7 +64,7 @@ test('during a rollout, a consume that does not know a subscription leaves it al
   expect((await sweep()).subscriptions.old.delivered).toBe(3);
   expect(added.events).toEqual([]);
   await (await appliedFeed(database, { subscriptions: all })).sweep();
-  expect(added.events.map(({ data }) => data)).toEqual([1, 2, 3]);
+  expect(dataOf(added.events)).toEqual([1, 2, 3]);
 });
 
 test('a consume that cannot be invoked fails the sweep by name, and one that crashes does not', async () => {

@@ -1,10 +1,12 @@
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { createDevProject, printedUrl } from '../local/support.js';
 import { SECRET_ARN } from '../support/aws-server.js';
+import { CHECKOUT } from '../support/checkout.js';
 import { queryOnce } from '../support/owned-database.js';
 import { createFolder, startProcess } from '../support/processes.js';
-import { packageService, ROOT } from './service.js';
+import { packageService } from './service.js';
 
 const USES_TYPES = `import { defineConfig, type Event } from 'pgwake';
 import * as testing from 'pgwake/testing';
@@ -22,9 +24,9 @@ async function run(cwd, program, ...args) {
 /** A repository of the checkout's files as they are now, so that building there leaves this one's dist alone. */
 async function copyOfCheckout() {
   const copy = createFolder();
-  const files = (await run(ROOT, 'git', 'ls-files', '-z', '-co', '--exclude-standard')).split('\0');
-  for (const file of files.filter((name) => name && existsSync(join(ROOT, name))))
-    cpSync(join(ROOT, file), join(copy, file));
+  const files = (await run(CHECKOUT, 'git', 'ls-files', '-z', '-co', '--exclude-standard')).split('\0');
+  for (const file of files.filter((name) => name && existsSync(join(CHECKOUT, name))))
+    cpSync(join(CHECKOUT, file), join(copy, file));
   await run(copy, 'git', 'init', '-q');
   await run(copy, 'git', 'add', '-A');
   await run(copy, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', 'commit', '-qm', 'Copy');
@@ -35,16 +37,14 @@ const SOURCES = {
   async tarball(copy) {
     await run(copy, 'npm', 'ci', '--no-audit');
     await run(copy, 'npm', 'pack');
-    return join(
-      copy,
-      readdirSync(copy).find((file) => file.endsWith('.tgz')),
-    );
+    const tarball = readdirSync(copy).find((file) => file.endsWith('.tgz'));
+    return join(copy, tarball);
   },
   'git URL': (copy) => `git+file://${copy}`,
 };
 
 test.each(Object.keys(SOURCES))('installed from a %s, pgwake runs, has types, and packages a service', async (kind) => {
-  const folder = createFolder({ 'package.json': '{ "private": true }', 'uses-types.mts': USES_TYPES });
+  const folder = createDevProject({ 'package.json': '{ "private": true }', 'uses-types.mts': USES_TYPES });
   await run(folder, 'npm', 'install', '--no-audit', await SOURCES[kind](await copyOfCheckout()));
   expect(
     readdirSync(join(folder, 'node_modules')).filter((name) => /^(fauxqs|fastify|osls|vitest)$/.test(name)),
@@ -58,12 +58,20 @@ test.each(Object.keys(SOURCES))('installed from a %s, pgwake runs, has types, an
   expect(await run(folder, 'node', '-e', `import('pgwake').then((pgwake) => ${show})`)).toBe('function object\n');
 
   await run(folder, 'npx', '--no', 'pgwake', 'init');
-  const tsc = [join(ROOT, 'node_modules/.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', '--types', 'node'];
+  const tsc = [
+    join(CHECKOUT, 'node_modules/.bin/tsc'),
+    '--noEmit',
+    '--strict',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+  ];
   await run(folder, ...tsc, 'uses-types.mts', 'pgwake.config.ts');
 
   const dev = startProcess(join(folder, 'node_modules/.bin/pgwake'), ['dev'], { cwd: folder });
   await dev.printed(/\bready\b/);
-  await queryOnce(/postgres:\/\/\S+/.exec(dev.output)[0], `select pgwake.emit('hello', '{"to": "world"}')`);
+  await queryOnce(printedUrl(dev), `select pgwake.emit('hello', '{"to": "world"}')`);
   await dev.printed(/Got an event/);
   expect(await dev.stop()).toMatchObject({ code: 0 });
 

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { CHECKOUT } from '../support/checkout.js';
 import { startProcess } from '../support/processes.js';
 import { tool } from '../support/tools.js';
-import { createService, osls, packageService, ROOT, templateFile, VARIANTS } from './service.js';
+import { createService, osls, packageService, templateFile, VARIANTS } from './service.js';
 
 /** conda-forge's `cfn-lint` launcher is broken, so its module is run instead. Warnings fail too. */
 async function lint(folder) {
@@ -11,8 +12,8 @@ async function lint(folder) {
 }
 
 test("this repository's own service packages offline, and passes cfn-lint", async () => {
-  expect(await osls(ROOT, ['package', '--stage', 'example'])).toMatchObject({ code: 0 });
-  expect(await lint(ROOT)).toMatchObject({ code: 0, output: '' });
+  expect(await osls(CHECKOUT, ['package', '--stage', 'example'])).toMatchObject({ code: 0 });
+  expect(await lint(CHECKOUT)).toMatchObject({ code: 0, output: '' });
 });
 
 test.each(['sweepOnly', 'customised'])('the %s service passes cfn-lint', async (name) => {

@@ -4,11 +4,11 @@ import { unzipSync } from 'fflate';
 import getPort from 'get-port';
 import { expect } from 'vitest';
 import { startAwsServer } from '../support/aws-server.js';
+import { CHECKOUT } from '../support/checkout.js';
 import { createFolder, startProcess } from '../support/processes.js';
 import { tool } from '../support/tools.js';
-import { ROOT } from './service.js';
 
-const LOOPBACK_ONLY = join(ROOT, 'test/deploy/loopback-only.cjs');
+const LOOPBACK_ONLY = join(CHECKOUT, 'test/deploy/loopback-only.cjs');
 
 // moto runs functions in Docker, and looks for a Docker host. Here it hands them to `runFunction` instead.
 const SERVER = `

@@ -1,12 +1,11 @@
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { SECRET_ARN } from '../support/aws-server.js';
+import { CHECKOUT, linkCheckout } from '../support/checkout.js';
 import { createFolder, startProcess } from '../support/processes.js';
 
-export const ROOT = fileURLToPath(new URL('../../', import.meta.url));
-const OSLS = join(ROOT, 'node_modules/osls/bin/serverless.js');
+const OSLS = join(CHECKOUT, 'node_modules/osls/bin/serverless.js');
 
 export const VPC = { subnetIds: ['subnet-0000000a', 'subnet-0000000b'], securityGroupIds: ['sg-0000000c'] };
 const CONFIG = `export default { subscriptions: { all: { topics: ['t'], handler() {} } } };`;
@@ -55,9 +54,7 @@ export function createService({ provider, ...sections }, files = {}) {
     ...sections,
   };
   const folder = createFolder({ 'serverless.yml': JSON.stringify(service), 'pgwake.config.ts': CONFIG, ...files });
-  mkdirSync(join(folder, 'node_modules'), { recursive: true });
-  symlinkSync(ROOT, join(folder, 'node_modules/pgwake'));
-  return folder;
+  return linkCheckout(folder);
 }
 
 export const templateFile = (folder) => join(folder, '.serverless/cloudformation-template-update-stack.json');

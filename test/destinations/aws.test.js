@@ -1,39 +1,24 @@
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
-import { GetQueueAttributesCommand, ReceiveMessageCommand } from '@aws-sdk/client-sqs';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { sns, sqs } from '../../dist/index.js';
-import { startSqsServer } from '../../dist/infra/local/sqs-server.js';
+import { useQueue } from '../support/queue.js';
 import { CLEAN, call, idsOf, message, messages, useServer } from './support.js';
 
 const AWKWARD = 'a\0b\u0001\ufffe\uffff\ud800 😀 é "q" \\ <&>\r\n';
 
-async function useQueue() {
-  const server = await startSqsServer();
-  onTestFinished(() => server.stop());
-  const QueueUrl = await server.createQueue('orders');
-  const receive = async () => {
-    const { Messages } = await server.client.send(new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: 10 }));
-    return Messages.map(({ Body }) => JSON.parse(Body));
-  };
-  return { ...server, QueueUrl, receive };
-}
-
 test('text that SQS rejects is escaped, and parses to the same value', async () => {
-  const { QueueUrl, receive } = await useQueue();
+  const { url, receive } = await useQueue('orders');
   const events = [message(AWKWARD, { [AWKWARD]: AWKWARD })];
-  expect(await call(sqs({ queueUrl: ` ${QueueUrl}\r\n` }), events)).toMatchObject(CLEAN);
+  expect(await call(sqs({ queueUrl: ` ${url}\r\n` }), events)).toMatchObject(CLEAN);
   expect(await receive()).toEqual(events);
 });
 
 test('an SNS filter policy can pick events by op, and awkward text passes through', async () => {
-  const { QueueUrl, receive, endpoint, client } = await useQueue();
+  const { arn, receive, endpoint } = await useQueue('orders');
   const topics = new SNSClient({ endpoint });
   const { TopicArn } = await topics.send(new CreateTopicCommand({ Name: 'orders' }));
-  const { Attributes: queue } = await client.send(
-    new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['QueueArn'] }),
-  );
   const Attributes = { RawMessageDelivery: 'true', FilterPolicy: '{"op":["insert"],"topic":["t"]}' };
-  await topics.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint: queue.QueueArn, Attributes }));
+  await topics.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint: await arn(), Attributes }));
   const events = [message('a', AWKWARD, { op: 'insert' }), message('b')];
   expect(await call(sns({ topicArn: TopicArn, client: { endpoint } }), events)).toMatchObject(CLEAN);
   expect(await receive()).toEqual([events[0]]);

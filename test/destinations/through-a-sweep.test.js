@@ -1,11 +1,11 @@
-import { GetQueueAttributesCommand } from '@aws-sdk/client-sqs';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { sqs } from '../../dist/index.js';
-import { startSqsServer } from '../../dist/infra/local/sqs-server.js';
 import { deliverPending } from '../../dist/testing.js';
 import { createDatabase } from '../support/database.js';
 import { DESTINATIONS } from '../support/destination-server.js';
 import { appliedFeed } from '../support/feed.js';
+import { dataOf, emitNumbers, range } from '../support/messages.js';
+import { useQueue } from '../support/queue.js';
 import { useServer } from './support.js';
 
 async function setup(handler) {
@@ -14,8 +14,7 @@ async function setup(handler) {
   return {
     database,
     feed: await appliedFeed(database, config),
-    emit: (count, keys = count) =>
-      database.query(`select pgwake.emit('t', to_json(n), (n % ${keys})::text) from generate_series(1, ${count}) n`),
+    emit: (count, keys = count) => emitNumbers(database, 1, count, { key: `n % ${keys}` }),
     parked: () => database.query('select key, last_error from pgwake.parked_keys order by key'),
     deliver: () => deliverPending(config, { databaseUrl: database.url, allowFailures: true }),
   };
@@ -23,9 +22,7 @@ async function setup(handler) {
 
 function expectAllInOrder(events, count, keys) {
   const inKeyOrder = (numbers) => numbers.toSorted((a, b) => (a % keys) - (b % keys));
-  expect(inKeyOrder(events.map(({ data }) => data))).toEqual(
-    inKeyOrder(Array.from({ length: count }, (_, n) => n + 1)),
-  );
+  expect(inKeyOrder(dataOf(events))).toEqual(inKeyOrder(range(1, count)));
 }
 
 test.each(DESTINATIONS)(
@@ -83,12 +80,8 @@ test('events that are too large are parked with their size and the limit, even i
 });
 
 test('a FIFO queue drops the repeat of a retry, and takes a replay', async () => {
-  const server = await startSqsServer();
-  onTestFinished(() => server.stop());
-  const QueueUrl = await server.createQueue('orders.fifo', { FifoQueue: 'true' });
-  const attributes = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['ApproximateNumberOfMessages'] });
-  const queued = async () => Number((await server.client.send(attributes)).Attributes.ApproximateNumberOfMessages);
-  const send = sqs({ queueUrl: QueueUrl });
+  const queue = await useQueue('orders.fifo', { attributes: { FifoQueue: 'true' } });
+  const send = sqs({ queueUrl: queue.url });
   let calls = 0;
   const { feed, emit, deliver } = await setup(async (events, context) => {
     const result = await send(events, context);
@@ -97,10 +90,10 @@ test('a FIFO queue drops the repeat of a retry, and takes a replay', async () =>
   });
   await emit(20, 5);
   await deliver();
-  expect([calls, await queued()]).toEqual([2, 20]);
+  expect([calls, await queue.size()]).toEqual([2, 20]);
   await feed.run('replay', { subscription: 'out', from: 'earliest' });
   await deliver();
-  expect(await queued()).toBe(40);
+  expect(await queue.size()).toBe(40);
 });
 
 test('a webhook’s Retry-After holds the subscription back, and its 410 pauses it, with nothing parked', async () => {

@@ -1,25 +1,9 @@
 import { createHash } from 'node:crypto';
-import { GetQueueAttributesCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { expect, onTestFinished, test } from 'vitest';
 import { runEventSourceMapping } from '../../dist/infra/local/event-source-mapping.js';
-import { startSqsServer } from '../../dist/infra/local/sqs-server.js';
+import { useQueue } from '../support/queue.js';
 
-async function useQueue(port) {
-  const sqs = await startSqsServer(port);
-  onTestFinished(() => sqs.stop());
-  const QueueUrl = await sqs.createQueue('hints', { VisibilityTimeout: '1' });
-  return {
-    ...sqs,
-    url: QueueUrl,
-    send: (MessageBody) => sqs.client.send(new SendMessageCommand({ QueueUrl, MessageBody })),
-    async size() {
-      const { Attributes } = await sqs.client.send(
-        new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] }),
-      );
-      return Number(Attributes.ApproximateNumberOfMessages) + Number(Attributes.ApproximateNumberOfMessagesNotVisible);
-    },
-  };
-}
+const useHints = (port) => useQueue('hints', { attributes: { VisibilityTimeout: '1' }, port });
 
 function useMapping(queue, invoke, concurrency = 2) {
   const aborter = new AbortController();
@@ -34,7 +18,7 @@ function useMapping(queue, invoke, concurrency = 2) {
 }
 
 test("a message arrives in Lambda's event shape, and is deleted", async () => {
-  const queue = await useQueue();
+  const queue = await useHints();
   const events = [];
   useMapping(queue, async (event) => void events.push(event));
   const { MessageId } = await queue.send('hello');
@@ -54,7 +38,7 @@ test("a message arrives in Lambda's event shape, and is deleted", async () => {
 });
 
 test('a message comes again after a throw and after being listed as failed', async () => {
-  const queue = await useQueue();
+  const queue = await useHints();
   const counts = [];
   useMapping(queue, async ({ Records: [{ messageId, attributes }] }) => {
     counts.push(attributes.ApproximateReceiveCount);
@@ -67,7 +51,7 @@ test('a message comes again after a throw and after being listed as failed', asy
 });
 
 test('it runs no more than its concurrency at once, and a stop waits for what is running', async () => {
-  const queue = await useQueue();
+  const queue = await useHints();
   for (const body of 'abcde') await queue.send(body);
   const finishers = [];
   const stop = useMapping(queue, () => new Promise((resolve) => finishers.push(resolve)), 3);
@@ -80,13 +64,13 @@ test('it runs no more than its concurrency at once, and a stop waits for what is
 });
 
 test('it carries on when the queue comes back', async () => {
-  const first = await useQueue();
+  const first = await useHints();
   const bodies = new Set();
   useMapping(first, async ({ Records }) => void bodies.add(Records[0].body));
   await first.send('before');
   await expect.poll(first.size).toBe(0);
   await first.stop();
-  const second = await useQueue(Number(new URL(first.endpoint).port));
+  const second = await useHints(Number(new URL(first.endpoint).port));
   await second.send('after');
   await expect.poll(() => [...bodies]).toEqual(['before', 'after']);
 });

@@ -1,10 +1,8 @@
 import { chmodSync, cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { CHECKOUT } from '../support/checkout.js';
 import { createFolder, startProcess } from '../support/processes.js';
-
-const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
 function startTour(checkout, env) {
   return startProcess(process.execPath, [join(checkout, 'dist/infra/local/tour/main.js')], { env });

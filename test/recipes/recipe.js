@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { createJiti } from 'jiti';
 import { onTestFinished, vi } from 'vitest';
+import { CHECKOUT, linkCheckout } from '../support/checkout.js';
 import { createDatabase } from '../support/database.js';
 import { appliedFeed } from '../support/feed.js';
 import { createFolder } from '../support/processes.js';
-
-export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
 export const readPage = (name) => readFileSync(join(CHECKOUT, 'docs/recipes', `${name}.md`), 'utf8');
 
@@ -20,12 +18,7 @@ export function filesOf(name) {
 
 /** A project that holds `files`, and has pgwake and pg installed. */
 export function installProject(files) {
-  const folder = createFolder({ 'package.json': '{ "type": "module" }', ...files });
-  mkdirSync(join(folder, 'node_modules'));
-  symlinkSync(CHECKOUT, join(folder, 'node_modules/pgwake'));
-  for (const name of ['pg', '@types'])
-    symlinkSync(join(CHECKOUT, 'node_modules', name), join(folder, 'node_modules', name));
-  return folder;
+  return linkCheckout(createFolder({ 'package.json': '{ "type": "module" }', ...files }), ['pg', '@types']);
 }
 
 /** Modules that export the test's own objects, given as `{ 'mail.ts': { send } }`. */

@@ -1,20 +1,14 @@
-import { ReceiveMessageCommand } from '@aws-sdk/client-sqs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startSqsServer } from '../../dist/infra/local/sqs-server.js';
+import { useQueue } from '../support/queue.js';
 import { useRecipe } from './recipe.js';
 
 /** Sweeps until `look` sees what is expected, which waits out backoffs. */
 const afterSweeps = (feed, look) => expect.poll(() => feed.sweep().then(look), { interval: 100 });
 
 async function useAccountsQueue() {
-  const sqs = await startSqsServer();
-  onTestFinished(() => sqs.stop());
-  const QueueUrl = await sqs.createQueue('accounts');
-  vi.stubEnv('AWS_ENDPOINT_URL', sqs.endpoint).stubEnv('ACCOUNTS_QUEUE_URL', QueueUrl);
-  return async () => {
-    const { Messages = [] } = await sqs.client.send(new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: 10 }));
-    return Messages.map(({ Body }) => JSON.parse(Body));
-  };
+  const { endpoint, url, receive } = await useQueue('accounts');
+  vi.stubEnv('AWS_ENDPOINT_URL', endpoint).stubEnv('ACCOUNTS_QUEUE_URL', url);
+  return receive;
 }
 
 test('outbox: a message is sent for the sign-up that commits, and none for one that rolls back', async () => {

@@ -2,10 +2,11 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../dist/infra/cli/load-config.js';
+import { CHECKOUT } from '../support/checkout.js';
 import { createDatabase } from '../support/database.js';
 import { appliedFeed } from '../support/feed.js';
 import { startProcess } from '../support/processes.js';
-import { CHECKOUT, filesOf, installProject, readPage } from './recipe.js';
+import { filesOf, installProject, readPage } from './recipe.js';
 
 const recipes = readdirSync(join(CHECKOUT, 'docs/recipes'))
   .map((file) => parse(file).name)

@@ -22,7 +22,7 @@ function withoutPreparedStatements(program) {
  * A real PgBouncer on loopback, in transaction mode, before a local server's `url`. Its own `url` leads there through
  * the pooler. The caller calls `stop`.
  */
-export async function startPgBouncer(url, { backends = 2, mode = 'transaction' } = {}) {
+export async function startPgBouncer(url, { backends = 2 } = {}) {
   const target = new URL(url);
   const program = await findProgram();
   const port = await getPort({ host: '127.0.0.1' });
@@ -39,7 +39,7 @@ listen_port = ${port}
 unix_socket_dir =
 auth_type = trust
 auth_file = users.txt
-pool_mode = ${mode}
+pool_mode = transaction
 default_pool_size = ${backends}
 max_client_conn = 500
 server_round_robin = 1

@@ -215,15 +215,20 @@ test('every row comes once from partitions, composite and case-blind keys, a uni
   expect(await feed.run('status')).toMatchObject({ backfills: [] });
 });
 
-test('large rows come in small chunks', async () => {
-  const { feed, act } = await createService({
+test.each([
+  [undefined, [1, 2, 3, 4, 5, 6]],
+  ['id <> 2', [1, 3, 4, 5, 6]],
+])('large rows come in small chunks, with the condition %s', async (where, ids) => {
+  const { feed, consumer, act } = await createService({
     setup: `create table files (id int primary key, body text);
       insert into files select n, repeat('x', 3000000) from generate_series(1, 6) n`,
     tables: { files: {} },
     subscription: { topics: ['files'] },
   });
-  const { backfills } = await feed.run('continueBackfill', { ...(await act('startBackfill')), forMs: 0 });
+  const { backfills } = await feed.run('continueBackfill', { ...(await act('startBackfill', { where })), forMs: 0 });
   expect(backfills[0].rowsWritten).toBeLessThanOrEqual(4);
+  await feed.sweep();
+  expect(idsOf(consumer.events)).toEqual(ids);
 });
 
 test('--where and --table choose rows as SQL would', async () => {

@@ -23,16 +23,20 @@ begin
     perform pgwake.pin_output_settings();
     perform set_config('timezone', zone, true),
             set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(backfill.search_path, ''), walk.search_path), true);
+    -- A running total costs as much as the scan, so it is taken only if the rows do not all fit.
     execute format($query$
       with scanned as materialized (
-        select *, coalesce(sum("pgwake size") filter (where "pgwake match") over (
-                    order by %1$s rows between unbounded preceding and 1 preceding), 0) < $4 "pgwake fits",
-               row_number() over (order by %1$s rows between unbounded preceding and 1 preceding) "pgwake n"
-        from (select %1$s, %2$s "pgwake size", (%3$s
-              ) is true "pgwake match" from %4$s where %5$s order by %1$s limit $3) chunk
-      ), total as (select count(*) filter (where "pgwake fits") seen, count(*) scanned from scanned)
-      select seen, (select %6$s from scanned where "pgwake n" = total.seen),
-             (select json_agg(%6$s) from scanned where $5 and "pgwake fits" and "pgwake match"),
+        select %1$s, %2$s "pgwake size", (%3$s
+               ) is true "pgwake match" from %4$s where %5$s order by %1$s limit $3
+      ), total as materialized (
+        select count(*) scanned, case when sum("pgwake size") filter (where "pgwake match") >= $4 then (
+          select count(*) from (
+            select sum("pgwake size") filter (where "pgwake match") over (rows between unbounded preceding and 1 preceding)
+            from scanned) earlier(bytes)
+          where coalesce(bytes, 0) < $4) else count(*) end seen
+        from scanned)
+      select seen, (select %6$s from (select * from scanned offset greatest(total.seen - 1, 0) limit 1) last),
+             (select json_agg(%6$s) from (select * from scanned limit total.seen) fitting where $5 and "pgwake match"),
              seen = total.scanned and seen < $3
       from total$query$,
       walk.columns, walk.size, coalesce(backfill.condition, 'true'), walk.source,

@@ -54,7 +54,7 @@ begin
     is_due := checkpoint.shard = -1 or checkpoint.hinted_at is not null;
     if not is_due then
       reach := pgwake.horizon(checkpoint.subscription_id, checkpoint.shard, checkpoint.position, head);
-      is_due := exists (select from pgwake.pending(checkpoint, checkpoint.position, reach, 1));
+      is_due := (pgwake.list_pending(checkpoint, checkpoint.position, reach, 1)).ids is not null;
       has_stopped_short := has_stopped_short or not is_due and reach < head;
       -- Advancing every idle shard on every tick would cost more than the writes that are being delivered.
       continue when not is_due and (reach = checkpoint.position or not is_last_look and reach = head

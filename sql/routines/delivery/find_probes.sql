@@ -14,7 +14,9 @@ declare
   through bigint := pgwake.horizon(subscription, reader, checkpoint.position, pgwake.head());
 begin
   return (
-    with seen as materialized (select * from pgwake.pending(checkpoint, checkpoint.position, through, span)),
+    with seen as materialized (
+      select e.* from pgwake.list_pending(checkpoint, checkpoint.position, through, span) p,
+                      unnest(p.positions, p.ids, p.hashes, p.routes) e(position, id, hash, route)),
     firsts as (select distinct on (hash) * from seen order by hash, position),
     free as materialized (
       select position, id from firsts f

@@ -38,8 +38,8 @@ begin
     through := pgwake.horizon(subscription, reader, after_position, head);
     select * into ids, hashes, routes, sizes from pgwake.pending_run(checkpoint, after_position, through, max_events);
     if ids is null then
-      select array_agg(p.position), array_agg(p.id), array_agg(p.hash), array_agg(p.route), array_agg(p.size)
-      into positions, ids, hashes, routes, sizes from pgwake.pending(checkpoint, after_position, through, max_events) p;
+      select * into positions, ids, hashes, routes, sizes
+      from pgwake.list_pending(checkpoint, after_position, through, max_events);
     end if;
     total_bytes := (select sum(size) from (select unnest(sizes) size) s);
   end if;
@@ -77,5 +77,6 @@ begin
   end if;
 
   if ids is not null then topics := (pgwake.topic_list(subscription, after_position)).topics; end if;
-  page := json_build_object('head', head, 'through', through, 'ids', ids, 'positions', positions, 'held', nullif(held, '{}'));
+  page := json_build_object('head', head, 'through', through, 'ids', pgwake.json_list(ids),
+                            'positions', pgwake.json_list(positions), 'held', nullif(held, '{}'));
 end $$;

@@ -1,4 +1,4 @@
--- A shortcut for pending, at a tenth of its cost: where every event after a position is the shard's to deliver, they
+-- A shortcut for list_pending, at a tenth of its cost: where every event after a position is the shard's to deliver, they
 -- are slices of the batches.
 --
 -- Returns:  parallel arrays for consecutive positions, or null ids if the shortcut does not apply
@@ -20,10 +20,11 @@ begin
   for batch in
     select b.*, greatest(after_position - b.position + b.length + 1, 1)::integer low,
            least(last_position - b.position + b.length, b.length)::integer high
-    from pgwake.batches b where b.position > after_position and b.position < last_position + 320 order by b.position
+    from pgwake.batches b where b.position > after_position and b.position < last_position + pgwake.batch_capacity()
+    order by b.position
   loop
     exit when batch.low > batch.high;
-    -- Left to pending as a whole, so that a mixed log does not come in many short pages.
+    -- Left to list_pending as a whole, so that a mixed log does not come in many short pages.
     if batch.by_hash or not batch.route_set <@ subscribed then
       ids := null;
       return;

@@ -19,11 +19,11 @@ begin
   with fresh as (
     -- One index scan for each run of xids, so an open transaction's events are never read.
     select e.* from unnest(xids) run, lateral (
-      select id / 320 chunk, id, hash, route, size from pgwake.measured_events()
+      select id / pgwake.batch_capacity() chunk, id, hash, route, size from pgwake.measured_events()
       where xid >= lower(run)::text::xid8 and xid < upper(run)::text::xid8 offset 0) e
     where e.id > new_floor
     union all
-    select id / 320, id, hash, route, size from pgwake.measured_events() where id = any(extra_ids)
+    select id / pgwake.batch_capacity(), id, hash, route, size from pgwake.measured_events() where id = any(extra_ids)
     order by chunk, id
   ), packed as (
     select chunk, count(*) length, array_agg(hash) hashes, array_agg(id) ids, array_agg(route) routes, array_agg(size) sizes,

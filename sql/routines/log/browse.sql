@@ -31,7 +31,7 @@ begin
     from pgwake.batches b,
          lateral (select b.position - b.length + unnest(b.offsets) "position", unnest(b.ids) id, unnest(b.hashes) hash,
                          unnest(b.routes) route, unnest(b.sizes) size offset 0) e
-    where b.position > after_position and b.position < through + 320 and 0 <= any(b.route_set)
+    where b.position > after_position and b.position < through + pgwake.batch_capacity() and 0 <= any(b.route_set)
       and (topics is null or b.route_set && wanted_routes) and (keys is null or b.hashes && wanted_hashes)
       and e.position > after_position and e.position <= through and e.route >= 0
       and (topics is null or e.route = any(wanted_routes)) and (keys is null or e.hash = any(wanted_hashes))

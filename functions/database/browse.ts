@@ -1,5 +1,5 @@
 import type { Database } from './database.ts';
-import { querySealed, type Rendered } from './log.ts';
+import { querySealedEvents, type Rendered, unpackPage } from './log.ts';
 import { command } from './operator.ts';
 import { sql } from './statement.ts';
 import type { Start } from './subscription-commands.ts';
@@ -40,6 +40,5 @@ export interface BrowsedPage {
 export async function browse(database: Database, request: BrowseRequest): Promise<BrowsedPage> {
   const { after, topics, keys, maxEvents, maxBytes } = request;
   const statement = sql`select * from pgwake.browse(${after}, ${topics}, ${keys}, ${maxEvents}, ${maxBytes})`;
-  const rendered: Rendered = await querySealed(database, statement, { asText: true });
-  return { ...JSON.parse(rendered.pop()?.at(-1) as string), rendered };
+  return unpackPage(await querySealedEvents(database, statement)) as BrowsedPage;
 }

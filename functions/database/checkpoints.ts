@@ -1,7 +1,16 @@
 import type { Hint } from '../feed/hint.ts';
 import type { Database } from './database.ts';
 import type { Fence, ShardState } from './leases.ts';
-import { admit, DRAIN_QUERY, FIRST_QUERY, LEDGER_QUERY, querySealed, type Rendered } from './log.ts';
+import {
+  admit,
+  DRAIN_QUERY,
+  FIRST_QUERY,
+  LEDGER_QUERY,
+  queryEvents,
+  querySealedEvents,
+  type Rendered,
+  unpackPage,
+} from './log.ts';
 import { Session } from './session.ts';
 import { type Queryable, type QueryOptions, queryValue, sql } from './statement.ts';
 
@@ -37,14 +46,8 @@ export async function readPage(
   { after, maxEvents, maxBytes, sealsFirst }: PageRequest,
 ): Promise<PageRead | undefined> {
   const statement = sql`select * from pgwake.read(${subscriptionId}, ${shard}, ${token}, ${after}, ${maxEvents}, ${maxBytes})`;
-  const options = { ...DRAIN_QUERY, asText: true };
-  const rendered: Rendered = await (sealsFirst
-    ? querySealed(database, statement, options)
-    : database.query(statement, options));
-  const page = rendered.pop()?.at(-1) as string | null;
-  if (!page) return undefined;
-  const read: PageRead = { ...JSON.parse(page), rendered };
-  read.positions ??= read.ids?.map((_, index) => after + 1 + index) ?? null;
+  const read = unpackPage<PageRead>(await (sealsFirst ? querySealedEvents : queryEvents)(database, statement));
+  if (read?.ids) read.positions ??= read.ids.map((_, index) => after + 1 + index);
   return read;
 }
 

@@ -1,5 +1,5 @@
 import { BEGIN, COMMIT, type Database } from './database.ts';
-import { type Queryable, type QueryOptions, queryValue, type Statement, sql } from './statement.ts';
+import { type Queryable, queryValue, type Statement, sql } from './statement.ts';
 import { SCHEMA_VERSION } from './version.ts';
 
 /** Sealing millions of events at once takes a while. A seal that the client gave up on still commits. */
@@ -12,6 +12,7 @@ export const FIRST_QUERY = { firstTimeoutMs: 2000 };
 export const DRAIN_QUERY = { firstTimeoutMs: 5000 };
 /** The same inside a handler's transaction, where there is no second try. */
 export const LEDGER_QUERY = { ...DRAIN_QUERY, timeoutMs: 10_000 };
+const EVENTS_QUERY = { ...DRAIN_QUERY, asText: true };
 
 export const LIFT_TIMEOUT = sql`select pgwake.lift_timeout()`;
 export const SEAL = sql`select pgwake.seal()`;
@@ -29,6 +30,12 @@ export type RenderedRow = [
 
 export type Rendered = RenderedRow[];
 
+/** Parts the result of `read` or `browse`, whose last row holds nothing but a description of the page, or null. */
+export function unpackPage<Page>(rows: Rendered): (Page & { rendered: Rendered }) | undefined {
+  const page = rows.pop()?.at(-1) as string | null;
+  return page ? { ...JSON.parse(page), rendered: rows } : undefined;
+}
+
 /** Fails the transaction unless this code, in this stack, may deliver. */
 export function admit(owner: string | null): Statement {
   return sql`select pgwake.admit(${SCHEMA_VERSION}, ${owner})`;
@@ -39,9 +46,14 @@ export function seal(database: Database): Promise<number> {
   return queryValue(database, [LIFT_TIMEOUT, SEAL], { timeoutMs: SEAL_TIMEOUT_MS });
 }
 
-/** Seals and commits, then runs `statement`, in one round trip. */
-export function querySealed<Row>(database: Database, statement: Statement, options: QueryOptions): Promise<Row[]> {
-  return database.query([LIFT_TIMEOUT, SEAL, COMMIT, BEGIN, statement], { ...options, timeoutMs: SEAL_TIMEOUT_MS });
+export function queryEvents(database: Queryable, statement: Statement): Promise<Rendered> {
+  return database.query(statement, EVENTS_QUERY);
+}
+
+/** The same after sealing and committing, in one round trip. */
+export function querySealedEvents(database: Database, statement: Statement): Promise<Rendered> {
+  const options = { ...EVENTS_QUERY, timeoutMs: SEAL_TIMEOUT_MS };
+  return database.query([LIFT_TIMEOUT, SEAL, COMMIT, BEGIN, statement], options);
 }
 
 export function render(
@@ -49,7 +61,7 @@ export function render(
   rowIds: readonly number[],
   topics: readonly string[] | null,
 ): Promise<Rendered> {
-  return database.query(sql`select * from pgwake.render(${rowIds}, ${topics})`, { ...DRAIN_QUERY, asText: true });
+  return queryEvents(database, sql`select * from pgwake.render(${rowIds}, ${topics})`);
 }
 
 export function pruneStep(database: Database, retentionMs: number): Promise<{ events: number; hasMore: boolean }> {

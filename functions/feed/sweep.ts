@@ -1,4 +1,5 @@
 import { beginSweep } from '../database/checkpoints.ts';
+import { coverNewPartitions } from '../database/partitions.ts';
 import { Alarm } from './alarm.ts';
 import type { SweepOptions } from './deliver-due.ts';
 import type { Tally } from './drain/courier.ts';
@@ -32,8 +33,9 @@ async function waitFor(work: Promise<unknown>, until: number): Promise<void> {
 }
 
 /**
- * Delivers what is due, carries backfills on, prunes, and reports the feed's health. Each part does its work even if
- * another fails or overruns. It needs no listener and no queue, and may overlap with another sweep.
+ * Delivers what is due, carries backfills on, prunes, looks after new partitions, and reports the feed's health. Each
+ * part does its work even if another fails or overruns. It needs no listener and no queue, and may overlap with another
+ * sweep.
  */
 export async function sweep(feed: Feed, options: SweepOptions = {}): Promise<SweepResult> {
   const { deadline = Number.POSITIVE_INFINITY, signal } = options;
@@ -50,6 +52,7 @@ export async function sweep(feed: Feed, options: SweepOptions = {}): Promise<Swe
     delivery,
     waitFor(delivery, after(HEAD_START_SHARE)).then(() => prune(feed, deadline, signal)),
     waitFor(delivery, after(DELIVERY_SHARE)).then(() => reportHealth(feed)),
+    coverNewPartitions(feed.database),
   ]);
   feed.metrics.count('Sweeps');
   return { subscriptions, unapplied, pruned };

@@ -86,7 +86,7 @@ export class Checkpoint implements Ledger {
   }
 
   private async write(database: Queryable, settling: readonly Locator[], more: Partial<Progress>): Promise<void> {
-    const { lease, feed } = this.job;
+    const { lease } = this.job;
     // Both lists are in order of position.
     let passed = 0;
     const firstOpen = this.page.entries.find((entry) => {
@@ -101,7 +101,7 @@ export class Checkpoint implements Ledger {
     this.unwritten = 0;
     this.writtenAt = Date.now();
     lease.heed(await advance(database, lease, { through, ahead, state: lease.state, ...more, handled }));
-    // A handler's transaction may yet roll back.
-    if (database === feed.database || !firstOpen) this.written = through;
+    // If a handler's transaction rolls back after this, its events stay unsettled, and settling them writes again.
+    this.written = through;
   }
 }

@@ -1,4 +1,4 @@
-import { findProbes, type PageRead } from '../../database/checkpoints.ts';
+import { findProbes } from '../../database/checkpoints.ts';
 import { Checkpoint } from './checkpoint.ts';
 import { Courier, type Job } from './courier.ts';
 import { type Entry, nextBatch, toEntries } from './entry.ts';
@@ -32,18 +32,15 @@ export class Stream {
     try {
       for (let sealsFirst = false; checkpoint.page.through < (through ?? Number.POSITIVE_INFINITY); ) {
         const after = checkpoint.page.through;
-        const read: PageRead | undefined = await this.reader.next(after, sealsFirst);
-        if (!read) throw new Stop('fenced');
-        checkpoint.isPolling = sealsFirst;
-        await this.deliverPage(read);
+        const { head, events } = await this.deliverNextPage(sealsFirst);
         await checkpoint.flushIfDue();
 
-        const hasMore: boolean = read.through < read.head;
+        const hasMore: boolean = checkpoint.page.through < head;
         // Another shard may be waiting to see this one reach a TRUNCATE.
         if (hasMore) await checkpoint.flush();
         sealsFirst = !hasMore;
-        linger.note(checkpoint.page.entries.length);
-        if (hasMore && read.through > after) continue;
+        linger.note(events);
+        if (hasMore && checkpoint.page.through > after) continue;
         if (!hasMore) lease.state.pace.careful = undefined;
         if (through !== undefined || !(await linger.waitForMore())) break;
       }
@@ -83,9 +80,12 @@ export class Stream {
     return failures > 0 ? batch.slice(0, 1) : batch;
   }
 
-  private async deliverPage(read: PageRead): Promise<void> {
+  private async deliverNextPage(sealsFirst: boolean): Promise<{ head: number; events: number }> {
     const { checkpoint, courier } = this;
     const { lease } = this.job;
+    const read = await this.reader.next(checkpoint.page.through, sealsFirst);
+    if (!read) throw new Stop('fenced');
+    checkpoint.isPolling = sealsFirst;
     // The next read must see the keys that this page parks.
     if (!read.held) await this.reader.readAhead(read);
     const entries = toEntries(read.rendered, read.ids ?? [], read.positions ?? []);
@@ -105,5 +105,8 @@ export class Stream {
       batch = nextBatch(entries, courier.pace.batchLimit);
     }
     if (checkpoint.detours !== detours) await this.reader.discard();
+    // Rows that are still held while the next page arrives survive into V8's old generation.
+    checkpoint.page = { entries: [], through: read.through };
+    return { head: read.head, events: entries.length };
   }
 }

@@ -33,8 +33,8 @@ begin
                 route_set <@ subscribed and position - length + 1 >= lower(span) and position < upper(span)
                   and case when settled then position <= all_settled_through else position - length >= untouched_after end whole
          from pgwake.batches
-         where position >= lower(span) and position < upper(span) + 319 and position - length + 1 < upper(span)
-           and route_set && subscribed offset 0) b,
+         where position >= lower(span) and position < upper(span) - 1 + pgwake.batch_capacity()
+           and position - length + 1 < upper(span) and route_set && subscribed offset 0) b,
        lateral (
          select b.length events, b.base + 1 first where b.whole
          union all

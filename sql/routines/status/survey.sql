@@ -8,7 +8,7 @@ create or replace function pgwake.survey(
 )
 language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
 declare
-  width constant integer := 320;
+  width constant integer := pgwake.batch_capacity();
   samples integer := least(greatest(budget / 3000, 8), 500);
   -- Under light traffic each batch holds one event, and costs about as much as 16 in a full one.
   counted_through bigint := least(through, after_position + budget, (

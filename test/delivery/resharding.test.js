@@ -62,5 +62,7 @@ test('a shard that a re-sharding has just removed has no events', async () => {
   await emitNumbers(database, 1, 100);
   const [{ removed }] = await database.query('select c::text as removed from pgwake.checkpoints c where shard = 3');
   await appliedFeed(database, config(1));
-  expect(await database.query('select ids from pgwake.list_pending($1, 0, 100, 100)', [removed])).toEqual([{ ids: null }]);
+  expect(await database.query('select ids from pgwake.list_pending($1, 0, 100, 100)', [removed])).toEqual([
+    { ids: null },
+  ]);
 });

@@ -5,6 +5,7 @@ import { createDatabase } from '../support/database.js';
 import { appliedFeed } from '../support/feed.js';
 import { dataOf, emitNumbers, range } from '../support/messages.js';
 import { holdersOf } from '../support/pipeline.js';
+import { startRelay } from '../support/relay.js';
 
 async function setUp(config) {
   const database = await createDatabase('create table products (id int primary key); create table other (id int)');
@@ -63,6 +64,20 @@ test('three instances all get an invalidation, with one of them disconnected at 
   }
   expect(await database.query('select from pgwake.subscriptions')).toEqual([]);
 });
+
+test('it goes on after its connections have gone silent without closing', async () => {
+  const { database } = await setUp();
+  const relay = await startRelay(database.url);
+  onTestFinished(() => relay.stop());
+  const watcher = await startWatcher({ ...database, url: relay.url });
+  await emitNumbers(database, 1, 1);
+  await expect.poll(() => dataOf(watcher.events)).toEqual([1]);
+
+  relay.silence();
+  await emitNumbers(database, 2, 2);
+  // Well short of the two minutes that a seal is allowed.
+  await expect.poll(() => dataOf(watcher.events), { timeout: 45_000 }).toEqual([1, 2]);
+}, 90_000);
 
 test('writers notify only to wake the watchers, not on each commit', async () => {
   const { database } = await setUp();

@@ -137,11 +137,15 @@ function baseBackup(from, ...flags) {
 const isPromoted = ({ url }) =>
   expect.poll(() => queryOnce(url, 'select where not pg_is_in_recovery()')).toHaveLength(1);
 
-test('a standby delivers nothing, and resumes once it is promoted', async () => {
+test('a standby shows its status, fails doctor and delivers nothing, and resumes once it is promoted', async () => {
   const primary = await start();
   const shop = await busyShop(primary);
   const standby = await start({ folder: baseBackup(primary, '--write-recovery-conf') });
-  await expect(useFeed(open(standby), shop.config).sweep()).rejects.toMatchObject({ code: 'standby' });
+  const feed = useFeed(open(standby), shop.config);
+  await expect(feed.sweep()).rejects.toMatchObject({ code: 'standby' });
+  expect(await feed.run('status')).toMatchObject({ head: 4 });
+  const { checks } = await feed.run('doctor');
+  expect(checks.filter(({ severity }) => severity !== 'ok')).toMatchObject([{ check: 'standby', severity: 'fault' }]);
   await primary.stop('SIGQUIT');
   await queryOnce(standby.url, 'select pg_promote(false)');
   await isPromoted(standby);

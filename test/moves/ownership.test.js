@@ -47,6 +47,16 @@ test.each([
   await expect(feed.sweep()).rejects.toMatchObject({ code: 'not_owner' });
 });
 
+test("adopt outlasts the role's statement timeout, as dropping a great many parked events must", async () => {
+  const { as, database } = await production();
+  await database.query(`create function slowly() returns trigger language plpgsql as
+      'begin perform pg_sleep(1.2); return null; end';
+    create trigger slowly after delete on pgwake.parked_keys execute function slowly();
+    alter role ${database.name} set statement_timeout = '1s'`);
+  await as('shop-staging').run('adopt', { backlog: 'reset' });
+  expect(await database.query('select from pgwake.parked')).toEqual([]);
+});
+
 test('from a laptop, adopt gives the database to a named stack, or to the next that applies', async () => {
   const { as, database } = await production();
   const laptop = createProject(database, 'export default {}');

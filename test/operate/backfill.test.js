@@ -215,6 +215,19 @@ test('every row comes once from partitions, composite and case-blind keys, a uni
   expect(await feed.run('status')).toMatchObject({ backfills: [] });
 });
 
+test('a key whose type has a cast to text of its own is walked by its values', async () => {
+  const { feed, consumer, act } = await createService({
+    setup: `create type size as enum ('s', 'm', 'l');
+      create function label(size) returns text language sql return 'a size'; create cast (size as text) with function label;
+      create table shirts (id size primary key); insert into shirts values ('s'), ('m'), ('l')`,
+    tables: { shirts: {} },
+    subscription: { topics: ['shirts'], batchSize: 1 },
+  });
+  await act('startBackfill');
+  await feed.sweep();
+  expect(idsOf(consumer.events)).toEqual(['s', 'm', 'l']);
+});
+
 test.each([
   [undefined, [1, 2, 3, 4, 5, 6]],
   ['id <> 2', [1, 3, 4, 5, 6]],

@@ -1,7 +1,4 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startPostgres } from '../../dist/infra/local/postgres.js';
 import { createDatabase } from '../support/database.js';
 import { useFeed } from '../support/feed.js';
 import { startPgBouncer } from '../support/pgbouncer.js';
@@ -101,18 +98,4 @@ test('doctor finds a transaction pooler, unless the listener has its own way in'
   expect((await complaints(useFeed(pooler, config), {}))['fault pooler']).toContain('LISTENER_DATABASE_URL');
   const direct = useFeed(pooler, config, { LISTENER_DATABASE_URL: database.url });
   expect(Object.keys(await complaints(direct, {}))).toEqual(['notice listener']);
-});
-
-test('doctor finds a standby', async () => {
-  const primary = await startPostgres({ settings: { fsync: 'off' } });
-  onTestFinished(() => primary.stop());
-  await useFeed(primary, {}).run('apply');
-  primary.run('pg_basebackup', ['-d', primary.url, '-D', 'copy/data', '--checkpoint=fast', '--no-sync']);
-  const folder = join(primary.folder, 'copy');
-  writeFileSync(join(folder, 'data', 'standby.signal'), '');
-  const standby = await startPostgres({ folder, settings: { fsync: 'off' } });
-  onTestFinished(() => standby.stop());
-  const feed = useFeed(standby, {});
-  expect(await complaints(feed)).toEqual({ 'fault standby': expect.stringContaining('primary') });
-  expect(await feed.run('status')).toMatchObject({ head: 0 });
 });

@@ -4,7 +4,7 @@
 --           columns      of the index, as a list
 --           backwards    the same, each descending
 --           from_texts   that list made from an array of texts, as a pattern for format() that takes the array
---           as_texts     the reverse
+--           as_texts     the reverse, through each type's output function: a cast to text need not read back
 --           size         an expression for a row's rough size as JSON, which reads no TOASTed value
 --           search_path  one that finds the index's own operators. Without them citext would compare as text
 --           signature    changes when a place in the walk stops meaning the same
@@ -19,7 +19,7 @@ begin
   select string_agg(quote_ident(a.attname), ', ' order by k.n),
          string_agg(format('%I desc', a.attname), ', ' order by k.n),
          string_agg(format('(%%1$s)[%s]::%s', k.n, replace(format_type(a.atttypid, a.atttypmod), '%', '%%')), ', ' order by k.n),
-         format('array[%s]', string_agg(format('%I::text', a.attname), ', ' order by k.n)),
+         format('array[%s]', string_agg(format('pg_catalog.concat(%I)', a.attname), ', ' order by k.n)),
          string_agg(distinct o.opcnamespace::regnamespace::text, ', '),
          string_agg(concat_ws(' ', quote_ident(a.attname), a.atttypid::regtype, a.attcollation::regcollation), ', ' order by k.n)
   into columns, backwards, from_texts, as_texts, search_path, signature

@@ -25,10 +25,11 @@ export function lockTables(
 ): string[] {
   const topics = captures.map(({ topic }) => topic);
   const options = captures.map((table) => JSON.stringify(table.options));
-  return [
-    write`select pgwake.lock_tables(${exclusive}::regclass[] || array(
+  const exclusives = write`${exclusive}::regclass[]`;
+  const changing = write`array(
   select target from unnest(${topics}::regclass[], ${options}::jsonb[]) wanted(target, options)
-  where not pgwake.is_capture_current(target, options)), ${exclusive}::regclass[]);`,
-    WAIT_BRIEFLY,
-  ];
+  where not pgwake.is_capture_current(target, options))`;
+  // uninstall gives none, and may meet the routines of an earlier release.
+  const all = captures.length > 0 ? `${exclusives} || ${changing}` : exclusives;
+  return [`${write`select pgwake.lock_tables`}(${all}, ${exclusives});`, WAIT_BRIEFLY];
 }

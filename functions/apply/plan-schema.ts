@@ -1,5 +1,6 @@
-import type { Installation, Scripts } from '../database/migrations.ts';
+import type { Installation } from '../database/installation.ts';
 import { type Names, qualify } from '../database/names.ts';
+import type { Scripts } from '../database/scripts.ts';
 import { WAIT_BRIEFLY } from './locks.ts';
 import { noSteps, type Steps, writerFor } from './script.ts';
 

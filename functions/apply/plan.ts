@@ -1,8 +1,9 @@
 import { resolveTables } from '../capture/tables.ts';
 import { resolveTopics } from '../capture/topics.ts';
 import { isSwitchedOn, readAppliedSubscriptions, readAppliedTables } from '../database/applied.ts';
+import { type Installation, readInstallation } from '../database/installation.ts';
 import { admit } from '../database/log.ts';
-import { type Installation, readInstallation, readScripts } from '../database/migrations.ts';
+import { readScripts } from '../database/scripts.ts';
 import type { Session } from '../database/session.ts';
 import { configError } from '../feed/config.ts';
 import type { Feed } from '../feed/feed.ts';

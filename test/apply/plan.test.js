@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readScripts } from '../../dist/functions/database/migrations.js';
+import { readScripts } from '../../dist/functions/database/scripts.js';
 import { SCHEMA_VERSION } from '../../dist/functions/database/version.js';
 import { postgresPrograms } from '../../dist/infra/local/postgres-programs.js';
 import { createDatabase } from '../support/database.js';

@@ -67,6 +67,15 @@ test('what the release had delivered can be replayed', async () => {
   for (const id of ['1', '2']) expect(versionsOf(shop.delivered.search, id)).toEqual(versions(id, 0, 1, 2));
 });
 
+test('a released database can be uninstalled without an upgrade', async () => {
+  const shop = await releasedShop();
+  const removal = await useFeed(shop, shop.config).run('uninstall', { discardsUndelivered: true });
+  expect(removal).toMatchObject({
+    outcome: 'removed',
+    undelivered: [{ subscription: 'mail', events: 330 }, { subscription: 'search' }],
+  });
+});
+
 test('an upgrade ends with the same routines, columns, indexes, triggers and privileges as a new installation', async () => {
   const [upgraded, fresh] = [await releasedShop(), await releasedShop()];
   await fresh.query('drop schema pgwake, pgwake_capture cascade');

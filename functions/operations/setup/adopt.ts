@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { readInstallation } from '../../database/installation.ts';
 import { admit, seal } from '../../database/log.ts';
-import { readInstallation } from '../../database/migrations.ts';
 import { changeOwner } from '../../database/ownership.ts';
 import { defineOperation } from '../operation.ts';
 

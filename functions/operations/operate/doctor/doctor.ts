@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readServerFacts } from '../../../database/diagnosis.ts';
-import { readInstallation } from '../../../database/migrations.ts';
+import { readInstallation } from '../../../database/installation.ts';
 import { messageOf } from '../../../errors.ts';
 import type { Feed } from '../../../feed/feed.ts';
 import { defineOperation } from '../../operation.ts';

@@ -1,5 +1,5 @@
 import { readAccess, readSequenceFacts, type ServerFacts } from '../../../database/diagnosis.ts';
-import type { Installation } from '../../../database/migrations.ts';
+import type { Installation } from '../../../database/installation.ts';
 import { readCaptureFaults } from '../../../database/status.ts';
 import { SCHEMA_VERSION } from '../../../database/version.ts';
 import type { Feed } from '../../../feed/feed.ts';

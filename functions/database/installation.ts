@@ -1,20 +1,8 @@
-import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { PgwakeError } from '../errors.ts';
 import type { Session } from './session.ts';
 import { queryValue, sql } from './statement.ts';
 
-/** pgwake's SQL, as it is written for the default schema. */
-export interface Scripts {
-  migrations: { version: number; text: string }[];
-  /** Views last, because they need the functions that they call. */
-  routines: string[];
-  routinesDigest: string;
-}
-
-/** What a database holds of them. */
+/** What a database holds of pgwake. */
 export interface Installation {
   versions: number[];
   routinesDigest: string | null;
@@ -28,26 +16,6 @@ function halfRestored({ names }: Session): PgwakeError {
     'half_restored',
     `Schema "${names.schema}" is only partly restored. Let the restore finish or, if the schema was copied without its rows, run \`pgwake uninstall\` and apply again.`,
   );
-}
-
-function readFolder(name: string): { file: string; text: string }[] {
-  const folder = fileURLToPath(new URL(`../../sql/${name}`, import.meta.url));
-  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.sql'))
-    .sort()
-    .map((file) => ({ file, text: readFileSync(join(folder, file), 'utf8').replaceAll('\r\n', '\n').trim() }));
-}
-
-export function readScripts(): Scripts {
-  const isView = (text: string): number => Number(/^create (or replace )?view/m.test(text));
-  const routines = readFolder('routines')
-    .map(({ text }) => text)
-    .sort((a, b) => isView(a) - isView(b));
-  return {
-    migrations: readFolder('migrations').map(({ file, text }) => ({ version: Number.parseInt(file, 10), text })),
-    routines,
-    routinesDigest: createHash('sha256').update(routines.toSorted().join('\n')).digest('hex'),
-  };
 }
 
 /** `null` if pgwake is not installed. Refuses a schema that is somebody else's. */

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { coverNewPartitions } from '../../dist/functions/database/partitions.js';
 import { appliedFeed } from '../support/feed.js';
 import { capturing, createRole, onBothPaths, versions } from './support.js';
 
@@ -109,14 +108,14 @@ test('a role needs only the right to truncate the partition', async () => {
   expect(versions(await shop.take())).toEqual(['delete 1 -', 'delete 2 -', 'delete 11 -']);
 });
 
-test('a new partition is no fault, and is covered once no transaction is writing it', async () => {
+test('a new partition is no fault, and is covered by a sweep or apply once no transaction is writing it', async () => {
   const shop = await filledTree();
   await shop.query(`create table busy partition of t for values from (30) to (40);
     create table idle partition of t for values from (40) to (50); insert into idle (id, v) values (40, 1)`);
   const writer = await shop.connect();
   await writer.query('begin; insert into t (id, v) values (30, 1)');
   expect(await shop.faults()).toEqual([]);
-  await expect.poll(() => coverNewPartitions(shop.feed.database).then(shop.triggers)).toHaveLength(4);
+  await expect.poll(() => shop.feed.sweep().then(shop.triggers)).toHaveLength(4);
   await writer.query('commit');
   expect(await shop.feed.run('apply')).toEqual({ changes: [], notes: [] });
   expect(await shop.after('truncate idle, busy')).toEqual(['insert 40 1', 'insert 30 1', 'delete 40 -', 'delete 30 -']);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createJiti } from 'jiti';
 import { messageOf, PgwakeError } from '../../functions/errors.ts';
@@ -21,9 +21,12 @@ export async function loadConfig(file?: string): Promise<unknown> {
   const path = findConfig(file);
   // The config gets the pgwake that is running, also where it lies outside the project that installed it.
   const alias = { pgwake: fileURLToPath(new URL('../../index.js', import.meta.url)) };
+  // Loading the compiler is the slowest part of a command. Left to itself, jiti would also cache in the shared /tmp.
+  const packages = join(dirname(path), 'node_modules');
+  const fsCache = existsSync(packages) && join(packages, '.cache', 'pgwake');
   let loaded: { default?: unknown };
   try {
-    loaded = await createJiti(path, { fsCache: false, tsconfigPaths: true, alias }).import(path);
+    loaded = await createJiti(path, { fsCache, tsconfigPaths: true, alias }).import(path);
   } catch (cause) {
     const reason = messageOf(cause)
       .split('\nRequire stack:')[0]

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { openFeed } from '../../functions/feed/feed.ts';
-import { type InputOf, type OperationName, type OutputOf, runOperation } from '../../functions/operations/index.ts';
+import type { InputOf, OperationName, OutputOf } from '../../functions/operations/index.ts';
 import { loadConfig } from './load-config.ts';
 import { terminalTelemetry } from './terminal.ts';
 
@@ -22,6 +21,8 @@ export async function connect(command: Command): Promise<Run> {
     const { adminFunction } = await import('./admin-function.ts');
     return adminFunction(options.function) as Run;
   }
+  const { openFeed } = await import('../../functions/feed/feed.ts');
+  const { runOperation } = await import('../../functions/operations/index.ts');
   const feed = openFeed(await loadConfig(options.config), { telemetry: terminalTelemetry });
   return ((name: string, input: unknown) => runOperation(feed, name, input)) as Run;
 }

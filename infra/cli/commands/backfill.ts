@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Backfill } from '../../../functions/database/backfills.ts';
 import { PgwakeError } from '../../../functions/errors.ts';
-import { progressOf } from '../../../functions/feed/backfill.ts';
 import { shutdownSignal } from '../../shutdown.ts';
 import { counted } from '../format.ts';
 import { collect, JSON_OPTION } from '../options.ts';
@@ -29,6 +28,7 @@ const rowsWritten = (backfills: Backfill[]): number =>
 
 async function follow(run: Run, subscription: string, topics: string[], signal: AbortSignal): Promise<Outcome> {
   const { BackfillProgress } = await import('../operate/backfill-progress.ts');
+  const { progressOf } = await import('../../../functions/feed/backfill.ts');
   const progress = new BackfillProgress();
   let earlier = '';
   let movedAt = Date.now();

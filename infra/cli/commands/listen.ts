@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { parseConfig } from '../../../functions/feed/config.ts';
 import { loadConfig } from '../load-config.ts';
 
 export function register(program: Command): void {
@@ -7,6 +6,7 @@ export function register(program: Command): void {
     .command('listen')
     .description('run the listener, as the container does, sending hints to PGWAKE_QUEUE_URL')
     .action(async (_options: unknown, command: Command) => {
+      const { parseConfig } = await import('../../../functions/feed/config.ts');
       const { schema } = parseConfig(await loadConfig(command.optsWithGlobals().config));
       const { runListenerService } = await import('../../listener/service.ts');
       await runListenerService(schema);

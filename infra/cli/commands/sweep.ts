@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { openFeed } from '../../../functions/feed/feed.ts';
-import { type SweepResult, sweep } from '../../../functions/feed/sweep.ts';
+import type { SweepResult } from '../../../functions/feed/sweep.ts';
 import { shutdownSignal } from '../../shutdown.ts';
 import { counted } from '../format.ts';
 import { loadConfig } from '../load-config.ts';
@@ -31,6 +30,8 @@ export function register(program: Command): void {
     .action(async (options: { json?: boolean }, command: Command) => {
       const signal = shutdownSignal();
       const config = await loadConfig(command.optsWithGlobals().config);
+      const { openFeed } = await import('../../../functions/feed/feed.ts');
+      const { sweep } = await import('../../../functions/feed/sweep.ts');
       const feed = openFeed(config, { telemetry: terminalTelemetry, maxConnections: 3 * CONCURRENCY });
       const result = await sweep(feed, { signal, concurrency: CONCURRENCY });
       await feed.database.disconnect();

@@ -26,24 +26,28 @@ begin
   with slices as (
     select position batch, position - length base, route_set, offsets, ids, hashes, routes, sizes,
            case when by_hash then width_bucket(below, hashes) + 1 else 1 end low,
-           case when by_hash then width_bucket(highest, hashes) else length end high
+           case when by_hash then width_bucket(highest, hashes) else length end high,
+           by_hash and route_set <@ subscribed and position <= through
+             and position - length >= greatest(after_position, untouched_after) is_all_pending
     from pgwake.batches
     where position > after_position and position < through + pgwake.batch_capacity() and route_set && subscribed
     order by batch
   ), candidates as (
     -- Searching an array costs a thirtieth of unpacking it, which keeps a rare topic cheap in a busy log.
-    select batch, base, offsets, ids, hashes, routes, sizes,
-           unnest(case when high - low < 16 or route_set <@ subscribed then (pgwake.counting())[low:high]::integer[]
-                       else array(select low - 1 + unnest(array_positions(routes[low:high], route))
+    select batch, base, is_all_pending, offsets, ids, hashes, routes, sizes,
+           unnest(case when high - low < 16 or route_set <@ subscribed then (pgwake.counting())[low:high]
+                       else array(select (low - 1 + unnest(array_positions(routes[low:high], route)))::smallint
                                   from unnest(subscribed) route where route = any(route_set)) end) place
     from slices order by batch
   ), listed as (
-    select * from (select batch, base + offsets[place] "position", ids[place] id, hashes[place] hash,
-                          routes[place] route, sizes[place] size from candidates) e
-    where position > after_position and position <= through and route = any(subscribed)
-      and hash > below and hash <= highest
-      and (position > untouched_after
-           or not done_ahead @> position and position > done_positions[width_bucket(hash, done_hashes)])
+    select position, id, hash, route, size
+    from (select batch, is_all_pending, base + offsets[place] "position", ids[place] id, hashes[place] hash,
+                 routes[place] route, sizes[place] size from candidates) e
+    where is_all_pending
+       or position > after_position and position <= through and route = any(subscribed)
+          and hash > below and hash <= highest
+          and (position > untouched_after
+               or not done_ahead @> position and position > done_positions[width_bucket(hash, done_hashes)])
     order by batch, position limit max_events
   )
   select array_agg(position), array_agg(id), array_agg(hash), array_agg(route), array_agg(size)

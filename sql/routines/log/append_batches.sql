@@ -17,14 +17,15 @@ declare
   counting constant smallint[] := pgwake.counting();
 begin
   with fresh as (
-    -- One index scan for each run of xids, so an open transaction's events are never read.
-    select e.* from unnest(xids) run, lateral (
-      select id / pgwake.batch_capacity() chunk, id, hash, route, size from pgwake.measured_events()
-      where xid >= lower(run)::text::xid8 and xid < upper(run)::text::xid8 offset 0) e
-    where e.id > new_floor
-    union all
-    select id / pgwake.batch_capacity(), id, hash, route, size from pgwake.measured_events() where id = any(extra_ids)
-    order by chunk, id
+    select id / pgwake.batch_capacity() chunk, * from (
+      -- One index scan for each run of xids, so an open transaction's events are never read.
+      select e.* from unnest(xids) run, lateral (
+        select id, hash, route, size from pgwake.measured_events()
+        where xid >= lower(run)::text::xid8 and xid < upper(run)::text::xid8 offset 0) e
+      where e.id > new_floor
+      union all
+      select id, hash, route, size from pgwake.measured_events() where id = any(extra_ids)) e
+    order by chunk, case when sorts then hash else id end
   ), packed as (
     select chunk, count(*) length, array_agg(hash) hashes, array_agg(id) ids, array_agg(route) routes, array_agg(size) sizes,
            min(route) = max(route) has_one_route
@@ -32,14 +33,13 @@ begin
   )
   insert into pgwake.batches (position, length, by_hash, route_set, hashes, offsets, ids, routes, sizes, snapshot, id_floor)
   select head + sum(length) over (order by chunk), length, sorts,
-         case when has_one_route then p.routes[:1] else array(select distinct unnest(p.routes)) end,
-         coalesce(s.hashes, p.hashes), coalesce(s.offsets, counting[:length]), coalesce(s.ids, p.ids),
-         coalesce(s.routes, p.routes), coalesce(s.sizes, p.sizes), new_snapshot, new_floor
-  from packed p, lateral (
-    select array_agg(hash) hashes, array_agg(n) offsets, array_agg(id) ids, array_agg(route) routes, array_agg(size) sizes
-    from (select unnest(p.hashes) hash, unnest(counting[:length]) n, unnest(p.ids) id, unnest(p.routes) route,
-                 unnest(p.sizes) size
-          where sorts order by hash) e) s;
+         case when has_one_route then routes[:1] else array(select distinct unnest(routes)) end, hashes,
+         -- Each event's rank by id. A full chunk has no gaps.
+         case when not sorts then counting[:length]
+              when length = pgwake.batch_capacity() then array(select (unnest(ids) % length + 1)::smallint)
+              else array(select width_bucket(id, array(select unnest(ids) order by 1))::smallint from unnest(ids) id) end,
+         ids, routes, sizes, new_snapshot, new_floor
+  from packed;
   if not found then return 0; end if;
 
   insert into pgwake.barriers (position, route)

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { seal } from '../../dist/functions/database/log.js';
+import { drain } from '../../dist/functions/feed/drain/drain.js';
 import { createDatabase } from '../support/database.js';
 import { appliedFeed } from '../support/feed.js';
 import { parkedKeys, skipWaits } from '../support/messages.js';
@@ -23,6 +25,24 @@ test("a TRUNCATE arrives once, after all shards' earlier events and before their
     event === 'a truncate' ? '|' : Math.floor(event.slice(2) / 2000.5) + (event === 'a 3000'),
   );
   expect(phases.join('')).toBe(`${'0'.repeat(1500)}||${'1'.repeat(100)}|2`);
+});
+
+test('other shards pass a TRUNCATE while the one that delivered it is in its next call', async () => {
+  const database = await createDatabase('create table a (id int primary key)');
+  const drainShard = (shard) => drain(feed, { subscription: 'all', shard }, { deadline: Date.now() + 60_000 });
+  let meanwhile;
+  const handler = async ([{ key }], { shard }) => {
+    if (shard === 0 && key > 100) meanwhile = await drainShard(1);
+  };
+  const config = { tables: { a: {} }, subscriptions: { all: { topics: ['a'], shards: 2, handler } } };
+  const feed = await appliedFeed(database, config);
+  await database.query(
+    'insert into a select generate_series(1, 20); truncate a; insert into a select generate_series(101, 120)',
+  );
+  await seal(feed.database);
+  await drainShard(1);
+  await drainShard(0);
+  expect(meanwhile.delivered).toBeGreaterThan(0);
 });
 
 test('a TRUNCATE waits for a parked event of its topic, and holds back that topic alone', async () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { each } from '../../dist/index.js';
 import { createDatabase } from '../support/database.js';
@@ -31,6 +32,25 @@ test.each([
   expect((await sweep()).code).not.toBe(0);
   expect((await sweep({ FIXED: '1' })).code).toBe(0);
   expect(await ledger()).toEqual(range(1, 30));
+});
+
+test('an event that ends the process deep in a fast backlog is parked after four crashes at most', async () => {
+  const database = await createDatabase();
+  const project = createProject(
+    database,
+    `import { appendFileSync } from 'node:fs';
+     export default { subscriptions: { all: { topics: ['t'], handler(events) {
+       if (events.some(({ data }) => data === 19_010)) process.kill(process.pid, 'SIGKILL');
+       appendFileSync('taken', events.map(({ data }) => data + ' ').join(''));
+     } } } }`,
+  );
+  await project.run(['apply']);
+  await emitNumbers(database, 1, 20_000);
+
+  for (let sweeps = 0; sweeps < 5; sweeps++) await skipWaits(database).then(() => project.run(['sweep']));
+  const taken = new Set(readFileSync(`${project.folder}/taken`, 'utf8').trim().split(' ').map(Number));
+  expect(range(1, 20_000).filter((n) => !taken.has(n))).toEqual([19_010]);
+  expect(await parkedKeys(database)).toMatchObject([{ key: '19010', events: 1 }]);
 });
 
 async function setUp(handler) {

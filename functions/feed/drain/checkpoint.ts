@@ -5,6 +5,8 @@ import { type Entry, withFollowers } from './entry.ts';
 
 /** Every write leaves a dead row, which slows the next for as long as an old snapshot keeps vacuum away. */
 const POLLING_WRITE_MS = 200;
+/** Pages that are handled faster than this would spend a tenth of their time on the write. */
+const BACKLOG_WRITE_MS = 20;
 
 /** The events of one read, which cover every position of the shard up to `through`. */
 export interface Page {
@@ -17,7 +19,7 @@ export class Checkpoint implements Ledger {
   page: Page;
   /** How often something was parked or delivered out of turn, either of which outdates a page read ahead. */
   detours = 0;
-  /** Pages are small and many, so one that succeeds whole need not be written at once. */
+  /** Pages are small and many, so progress is written less often. */
   isPolling = false;
   private written: number;
   private writtenAt = 0;
@@ -30,8 +32,9 @@ export class Checkpoint implements Ledger {
 
   async deliver(database: Queryable, done: Entry[], handled: number): Promise<void> {
     const { state } = this.job.lease;
-    const isRoutine =
-      database === this.job.feed.database && done.length === this.page.entries.length && !state.pace.careful;
+    const isWholePage = database === this.job.feed.database && done.length === this.page.entries.length;
+    // Other shards wait for a TRUNCATE, which has a page to itself.
+    const isRoutine = isWholePage && !state.pace.careful && !done[0]?.isTruncate;
     state.crashes = 0;
     if (handled > 0) {
       state.failures = 0;
@@ -72,17 +75,15 @@ export class Checkpoint implements Ledger {
     if (this.page.through > this.written) await this.write(this.job.feed.database, [], {});
   }
 
-  /** The same, if delivered events have waited long enough for it. */
   async flushIfDue(): Promise<void> {
-    if (!this.mayWait) await this.flushDelivered();
-  }
-
-  async flushDelivered(): Promise<void> {
-    if (this.unwritten > 0) await this.write(this.job.feed.database, [], {});
+    if (!this.mayWait) await this.flush();
   }
 
   private get mayWait(): boolean {
-    return this.isPolling && Date.now() - this.writtenAt < POLLING_WRITE_MS;
+    const waitedMs = Date.now() - this.writtenAt;
+    if (this.isPolling) return waitedMs < POLLING_WRITE_MS;
+    // After a crash, the checkpoint has to show where the next one happens.
+    return waitedMs < BACKLOG_WRITE_MS && this.job.lease.claimed.crashes === 0;
   }
 
   private async write(database: Queryable, settling: readonly Locator[], more: Partial<Progress>): Promise<void> {

@@ -14,6 +14,7 @@ export class Entry implements Locator {
   /** As users see them, once it has been decoded. */
   eventId = '';
   time = '';
+  isTruncate = false;
 
   constructor(
     readonly id: number,
@@ -30,6 +31,7 @@ export class Entry implements Locator {
     const event = decodeEvent(this.row, this.position);
     this.eventId = event.id;
     this.time = event.time;
+    this.isTruncate = event.op === 'truncate';
     return event;
   }
 }

@@ -36,17 +36,17 @@ export class Stream {
         await checkpoint.flushIfDue();
 
         const hasMore: boolean = checkpoint.page.through < head;
-        // Another shard may be waiting to see this one reach a TRUNCATE.
-        if (hasMore) await checkpoint.flush();
         sealsFirst = !hasMore;
         linger.note(events);
         if (hasMore && checkpoint.page.through > after) continue;
-        if (!hasMore) lease.state.pace.careful = undefined;
+        // It has reached a TRUNCATE, and another shard may be waiting to see that.
+        if (hasMore) await checkpoint.flush();
+        else lease.state.pace.careful = undefined;
         if (through !== undefined || !(await linger.waitForMore())) break;
       }
       await checkpoint.flush();
     } catch (error) {
-      if (error instanceof Stop) await checkpoint.flushDelivered();
+      if (error instanceof Stop) await checkpoint.flush();
       throw error;
     } finally {
       await this.reader.discard();

@@ -39,9 +39,9 @@ export class Stream {
         sealsFirst = !hasMore;
         linger.note(events);
         if (hasMore && checkpoint.page.through > after) continue;
-        // It has reached a TRUNCATE, and another shard may be waiting to see that.
-        if (hasMore) await checkpoint.flush();
-        else lease.state.pace.careful = undefined;
+        // Other shards may be waiting to see it reach a TRUNCATE, and a backfill to see it catch up.
+        if (hasMore || !checkpoint.isPolling) await checkpoint.flush();
+        if (!hasMore) lease.state.pace.careful = undefined;
         if (through !== undefined || !(await linger.waitForMore())) break;
       }
       await checkpoint.flush();

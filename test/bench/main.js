@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import prettyMs from 'pretty-ms';
 import { Lab } from './harness/lab.js';
-import { installPeers, rerunUnderNode24 } from './harness/prerequisites.js';
+import { installPeers, makePackagesFolder, rerunUnderNode24 } from './harness/prerequisites.js';
 import { updateDocs } from './report/docs.js';
 import { printResult } from './report/print.js';
 import { saveResult } from './report/results.js';
@@ -48,6 +48,7 @@ if (docs) {
 } else {
   await rerunUnderNode24();
   installPeers();
+  makePackagesFolder();
   const picked = program.args.length > 0 ? program.args : HEADLINES;
   for (const name of all ? new Set([...HEADLINES, ...ALL]) : picked) {
     await run(name).catch((error) => {

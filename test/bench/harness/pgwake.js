@@ -3,6 +3,8 @@ import { measureDrain, warmUp, written } from './arrival.js';
 import { fill } from './items.js';
 
 const CLI = '../../dist/infra/cli/main.js';
+/** Node sizes its heap by the machine. These are the limits that Lambda's runtime sets for a function of 512 MB. */
+const IN_LAMBDA = { NODE_OPTIONS: '--max-semi-space-size=25 --max-old-space-size=461' };
 
 export const startCli = (trial, ...args) => trial.start(CLI, args);
 export const runCli = (trial, ...args) => startCli(trial, ...args).finished();
@@ -20,7 +22,7 @@ export function runPruning(trial) {
 }
 
 /** A process that calls `consume` with one SQS event for each shard, one after another, and exits. */
-export const startConsume = (trial) => trial.start('processes/consume.js');
+export const startConsume = (trial) => trial.start('processes/consume.js', [], IN_LAMBDA);
 
 /** Writes a backlog, and measures its drain through `consume`. */
 export async function drainBacklog(trial, rows, { rowBytes, ledgers } = {}) {
@@ -47,5 +49,5 @@ export async function startQueue(trial) {
 export async function startPipeline(trial, options) {
   await startQueue(trial);
   startCli(trial, 'listen');
-  return warmUp(trial, trial.start('processes/consumer.js'), options);
+  return warmUp(trial, trial.start('processes/consumer.js', [], IN_LAMBDA), options);
 }

@@ -1,17 +1,24 @@
 // Seals as the listener would, then calls the deployed `consume` handler with one hint for each shard, and exits.
+// BENCH_CONSUMERS is how many of those calls run at once.
+import pMap from 'p-map';
 import { createConsumeHandler } from '../../../dist/functions/consume.js';
 import { seal } from '../../../dist/functions/database/log.js';
 import { openFeed } from '../../../dist/functions/feed/feed.js';
 import { lambdaContext } from './lambda.js';
 import config from './pgwake.config.js';
 
-const consume = createConsumeHandler(config);
-await seal(openFeed(config).database);
-for (const [subscription, { shards = 1 }] of Object.entries(config.subscriptions)) {
-  for (let shard = 0; shard < shards; shard++) {
-    const record = { messageId: `${subscription}-${shard}`, body: JSON.stringify({ subscription, shard }) };
-    const { batchItemFailures } = await consume({ Records: [record] }, lambdaContext());
-    if (batchItemFailures.length > 0) process.exit(1);
-  }
+const concurrency = Number(process.env.BENCH_CONSUMERS ?? 1);
+const consume = createConsumeHandler(config, { maxConnections: 3 * concurrency });
+const hints = Object.entries(config.subscriptions).flatMap(([subscription, { shards = 1 }]) =>
+  Array.from({ length: shards }, (_, shard) => ({ subscription, shard })),
+);
+
+async function invoke(hint, index) {
+  const record = { messageId: String(index), body: JSON.stringify(hint) };
+  const { batchItemFailures } = await consume({ Records: [record] }, lambdaContext());
+  if (batchItemFailures.length > 0) process.exit(1);
 }
+
+await seal(openFeed(config).database);
+await pMap(hints, invoke, { concurrency });
 process.exit(0);

@@ -1,23 +1,43 @@
-import { createItems } from '../harness/items.js';
-import { apply, drainBacklog } from '../harness/pgwake.js';
-import { fitsLambda, staysFlat } from '../report/targets.js';
+import { pgwakeConsume, raceBacklog } from '../harness/contenders.js';
+import { apply } from '../harness/pgwake.js';
+import { atMost, fitsLambda, staysFlat } from '../report/targets.js';
 
-export const title = 'one backlog in 1 and in 64 shards, drained one after another';
+export const title = 'one backlog in 1 to 64 shards';
+
+const CASES = [
+  { shards: 1, consumers: 4 },
+  { shards: 4, consumers: 4 },
+  { shards: 16, consumers: 4 },
+  { shards: 64, consumers: 4 },
+  { shards: 64, consumers: 1 },
+];
 
 export async function run(lab) {
-  const results = await lab.compare([{ shards: 1 }, { shards: 64 }], async (trial, { shards }) => {
-    await createItems(trial);
-    await apply(trial, { subscriptions: { main: { shards } } });
-    return drainBacklog(trial, lab.rows(300_000));
+  const results = await lab.compare(CASES, (trial, { shards, consumers }) => {
+    trial.env.BENCH_CONSUMERS = consumers;
+    const install = () => apply(trial, { subscriptions: { main: { shards } } });
+    return raceBacklog(trial, { ...pgwakeConsume, install }, { rows: lab.rows(300_000) });
   });
-  const [one, many] = results;
+  const [one, , , many] = results;
+  const cpu = (r) => r.cpuMicros + r.postgresMicros;
   return {
     tables: [
       {
-        columns: ['shards', 'events per second', 'peak MB'],
-        rows: results.map((r) => [r.shards, r.rate, r.peakMegabytes]),
+        columns: [
+          'shards',
+          'consumers',
+          'events per second',
+          'Node CPU, µs per event',
+          'Postgres CPU, µs per event',
+          'peak MB',
+        ],
+        rows: results.map((r) => [r.shards, r.consumers, r.rate, r.cpuMicros, r.postgresMicros, r.peakMegabytes]),
       },
     ],
-    targets: [staysFlat('cost per event, 64 ÷ 1', one.rate / many.rate), fitsLambda(results)],
+    targets: [
+      staysFlat('time per event, 64 ÷ 1, with 4 consumers', one.rate / many.rate),
+      atMost('CPU per event, the same', cpu(many) / cpu(one), undefined, 1.5),
+      fitsLambda(results),
+    ],
   };
 }

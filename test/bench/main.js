@@ -22,7 +22,7 @@ const count = numberWhere((value) => Number.isInteger(value) && value > 0, 'a wh
 const program = new Command('npm run bench --')
   .description('Measure pgwake and its peers side by side, on a private Postgres.')
   .addArgument(new Argument('[scenario...]', `default: ${HEADLINES.join(' ')}`).choices(ALL))
-  .option('--all', 'run every scenario, which takes about half an hour')
+  .option('--all', 'run every scenario, which takes about 45 minutes')
   .option('--scale <share>', 'shrink row counts and durations, to try things out', share, 1)
   .option('--repeats <count>', 'how many interleaved rounds a median is taken from', count, 3)
   .option('--docs', 'run nothing: write the latest full-size results into docs/performance.md')

@@ -3,7 +3,7 @@
 // rows written from then on, and returns the consumer.
 import { measureDrain, warmUp, written } from './arrival.js';
 import { createItems, fill } from './items.js';
-import { apply, startCli, startConsume, startPipeline, startQueue } from './pgwake.js';
+import { apply, LAMBDA_HEAP, startCli, startConsume, startPipeline, startQueue } from './pgwake.js';
 import { postgresCpuSeconds } from './postgres-cpu.js';
 
 /** Has `statement` run for each new row of `items`. */
@@ -41,7 +41,12 @@ export const pgwake = {
   deliver: (trial) => startPipeline(trial),
   confirm: (trial) => confirmNone(trial, 'select from pgwake.checkpoints where position < pgwake.head()'),
 };
-export const pgwakeConsume = { ...pgwake, name: 'pgwake, consume', drain: startConsume };
+export const pgwakeConsume = { ...pgwake, name: 'pgwake, consume', drain: (trial) => startConsume(trial) };
+export const pgwakeInLambda = {
+  ...pgwake,
+  name: 'pgwake, 512 MB heap',
+  drain: (trial) => startConsume(trial, LAMBDA_HEAP),
+};
 export const pgwakeSweep = { ...pgwake, name: 'pgwake sweep', drain: (trial) => startCli(trial, 'sweep') };
 
 export const pgBoss = jobQueue('pg-boss', `select from pgboss.job where state <> 'completed'`);

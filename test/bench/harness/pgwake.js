@@ -4,7 +4,7 @@ import { fill } from './items.js';
 
 const CLI = '../../dist/infra/cli/main.js';
 /** Node sizes its heap by the machine. These are the limits that Lambda's runtime sets for a function of 512 MB. */
-const IN_LAMBDA = { NODE_OPTIONS: '--max-semi-space-size=25 --max-old-space-size=461' };
+export const LAMBDA_HEAP = { NODE_OPTIONS: '--max-semi-space-size=25 --max-old-space-size=461' };
 
 export const startCli = (trial, ...args) => trial.start(CLI, args);
 export const runCli = (trial, ...args) => startCli(trial, ...args).finished();
@@ -22,7 +22,7 @@ export function runPruning(trial) {
 }
 
 /** A process that calls `consume` with one SQS event for each shard, one after another, and exits. */
-export const startConsume = (trial) => trial.start('processes/consume.js', [], IN_LAMBDA);
+export const startConsume = (trial, env) => trial.start('processes/consume.js', [], env);
 
 /** Writes a backlog, and measures its drain through `consume`. */
 export async function drainBacklog(trial, rows, { rowBytes, ledgers } = {}) {
@@ -45,9 +45,9 @@ export async function startQueue(trial) {
   return server;
 }
 
-/** Starts a queue, the listener and a consumer, which it returns. The options are those of `awaitArrival`. */
-export async function startPipeline(trial, options) {
+/** Starts a queue, the listener and a consumer with `env`, which it returns. Other options are for `awaitArrival`. */
+export async function startPipeline(trial, { env, ...options } = {}) {
   await startQueue(trial);
   startCli(trial, 'listen');
-  return warmUp(trial, trial.start('processes/consumer.js', [], IN_LAMBDA), options);
+  return warmUp(trial, trial.start('processes/consumer.js', [], env), options);
 }

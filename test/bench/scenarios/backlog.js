@@ -3,6 +3,7 @@ import {
   logicalReplication,
   pgBoss,
   pgwakeConsume,
+  pgwakeInLambda,
   pgwakeSweep,
   raceBacklog,
 } from '../harness/contenders.js';
@@ -11,12 +12,12 @@ import { atLeast } from '../report/targets.js';
 export const title = 'a backlog of 300,000 rows of 300 bytes, into an empty handler';
 
 export async function run(lab) {
-  const contenders = [pgwakeConsume, pgwakeSweep, logicalReplication, graphileWorker, pgBoss];
+  const contenders = [pgwakeConsume, pgwakeSweep, pgwakeInLambda, logicalReplication, graphileWorker, pgBoss];
   const results = await lab.compare(contenders, (trial, contender) =>
     raceBacklog(trial, contender, { rows: lab.rows(300_000) }),
   );
 
-  const [consume, sweep, logical, ...queues] = results;
+  const [consume, sweep, , logical, ...queues] = results;
   const bestQueue = Math.max(...queues.map(({ rate }) => rate));
   return {
     tables: [

@@ -1,10 +1,10 @@
-import { pgwakeConsume, pgwakeSweep, raceBacklog } from '../harness/contenders.js';
+import { pgwakeConsume, pgwakeInLambda, pgwakeSweep, raceBacklog } from '../harness/contenders.js';
 import { atMost } from '../report/targets.js';
 
 export const title = "a drain's memory, with backlogs of 100,000 and 1,000,000 events";
 
 export async function run(lab) {
-  const cases = [pgwakeConsume, pgwakeSweep].flatMap((contender) =>
+  const cases = [pgwakeConsume, pgwakeSweep, pgwakeInLambda].flatMap((contender) =>
     [100_000, 1_000_000].map((rows) => ({ contender, rows: lab.rows(rows) })),
   );
   const results = await lab.compare(cases, (trial, { contender, rows }) => raceBacklog(trial, contender, { rows }), 1);

@@ -6,6 +6,9 @@ import { atLeast } from '../report/targets.js';
 
 export const title = 'single-row inserts from 32 clients, with delivery running on the same cores';
 
+/** Each run has new connections, whose first captured write takes about 10 ms. In a short run that shows. */
+const SECONDS = 8;
+
 export async function run(lab) {
   const results = await lab.compare([pgwake, noTrigger, notifyTrigger, graphileWorker], async (trial, contender) => {
     const consumer = await startDelivery(trial, contender);
@@ -15,12 +18,12 @@ export async function run(lab) {
       return consumer ? (await deliverWrites(trial, consumer, options)).writeRate : write(trial, INSERT_ONE, options);
     };
     await insertRate(1);
-    const local = await insertRate(lab.seconds(3));
+    const local = await insertRate(lab.seconds(SECONDS));
     // A flush then takes a millisecond longer, as on network storage or with a synchronous standby.
     await trial.asSuperuser(
       `alter role ${trial.name} set commit_delay = 1000; alter role ${trial.name} set commit_siblings = 0`,
     );
-    return { local, slow: await insertRate(lab.seconds(3)) };
+    return { local, slow: await insertRate(lab.seconds(SECONDS)) };
   });
 
   const [ours, bare, notify, graphile] = results;

@@ -21,9 +21,12 @@ const { long, docs, defect, ...options } = new Command('npm run chaos --')
   .addOption(new Option('--kinds <kind...>', 'inject only these').choices(Object.keys(FAULTS)))
   .addOption(new Option('--long', '1,000 faults over 1,000,000 events, with 3 drills').implies(LONG_RUN))
   .addOption(
-    new Option('--docs', 'a long run that, if it passes, rewrites the figures in docs/faults.md')
-      .implies(LONG_RUN)
-      .conflicts(['kinds', 'drills']),
+    new Option('--docs', 'a long run that, if it passes, rewrites the figures in docs/faults.md').conflicts([
+      'kinds',
+      'drills',
+      'faults',
+      'events',
+    ]),
   )
   .addOption(
     new Option('--defect <name>', 'put a defect into a copy of pgwake, and succeed only if it is caught')
@@ -55,6 +58,6 @@ async function catches(name) {
 }
 
 let isGood = true;
-if (!defect) isGood = await passes({}, (found) => found.length === 0);
+if (!defect) isGood = await passes(docs ? LONG_RUN : {}, (found) => found.length === 0);
 else for (const name of defect === 'all' ? Object.keys(DEFECTS) : [defect]) isGood = (await catches(name)) && isGood;
 process.exit(isGood ? 0 : 1);

@@ -43,7 +43,7 @@ function decodeOrigin(text: string): typeof last {
 
 /**
  * V8 learns to put the objects of a plain literal straight into its old generation, where each would keep its row alive
- * until a full collection. Copies are exempt, which saves a fifth of the CPU and a third of the memory on large rows.
+ * until a full collection. Copies are exempt, which saves about a quarter of the CPU and the memory on large rows.
  */
 const BLANK_EVENT: Record<keyof Event, null> = {
   id: null,

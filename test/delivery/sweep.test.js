@@ -144,15 +144,19 @@ test('a change of topics applies from that apply on', async () => {
   expect(events.map(({ topic, data }) => topic + data)).toEqual(['t1', 'u2']);
 });
 
-test('two topics that share a hash are told apart', async () => {
+test('two topics that share a hash are told apart, and come once each to a subscription that has both', async () => {
   const database = await createDatabase();
   const [{ topics }] = await database.query(`select array_agg('topic' || n) topics from generate_series(1, 200000) n
     group by hashtext('topic' || n) & 2147483647 having count(*) > 1 limit 1`);
-  const { events, handler } = collector();
-  const feed = await appliedFeed(database, subscribed({ topics: [topics[0]], handler }));
+  const [one, both] = [collector(), collector()];
+  const feed = await appliedFeed(database, {
+    subscriptions: { one: { topics: [topics[0]], handler: one.handler }, both: { topics, handler: both.handler } },
+  });
+  await emitNumbers(database, 1, 100, { topic: 'noise' });
   await database.query(`select pgwake.emit(topic, '1') from unnest($1::text[]) topic`, [topics.toReversed()]);
   await feed.sweep();
-  expect(events.map(({ topic }) => topic)).toEqual([topics[0]]);
+  expect(one.events.map(({ topic }) => topic)).toEqual([topics[0]]);
+  expect(both.events.map(({ topic }) => topic)).toEqual(topics.toReversed());
 });
 
 test("delivery ignores the role's isolation level and statement timeout", async () => {

@@ -108,6 +108,13 @@ test('more than a batch of one bad key does not hide the key behind it', async (
   expect(await parkedKeys(database)).toMatchObject([{ key: 'A', events: 2500 }]);
 });
 
+test('an event that is tried out of turn, beyond a page of one bad event, does not come again', async () => {
+  const { database, feed, taken } = await setUp(throwing, (data) => data === 1, { maxBatchBytes: 1 });
+  await emitNumbers(database, 1, 20);
+  await feed.sweep();
+  expect(sorted(dataOf(taken))).toEqual(range(2, 20));
+});
+
 test('events without a key park alone, and a key of any length can be parked', async () => {
   const { database, feed, taken } = await setUp(throwing, (data) => data % 2 === 0);
   const longKey = `(select string_agg(md5(i::text), '') from generate_series(1, 2000) i)`;

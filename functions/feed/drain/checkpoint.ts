@@ -32,9 +32,11 @@ export class Checkpoint implements Ledger {
 
   async deliver(database: Queryable, done: Entry[], handled: number): Promise<void> {
     const { state } = this.job.lease;
-    const isWholePage = database === this.job.feed.database && done.length === this.page.entries.length;
+    const { entries } = this.page;
+    const isWholePage = done.length === entries.length && done[0] === entries[0];
+    const isInHandler = database !== this.job.feed.database;
     // Other shards wait for a TRUNCATE, which has a page to itself.
-    const isRoutine = isWholePage && !state.pace.careful && !done[0]?.isTruncate;
+    const isRoutine = isWholePage && !isInHandler && !state.pace.careful && !done[0]?.isTruncate;
     state.crashes = 0;
     if (handled > 0) {
       state.failures = 0;

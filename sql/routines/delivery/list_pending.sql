@@ -33,11 +33,11 @@ begin
     where position > after_position and position < through + pgwake.batch_capacity() and route_set && subscribed
     order by batch
   ), candidates as (
-    -- Searching an array costs a thirtieth of unpacking it, which keeps a rare topic cheap in a busy log.
+    -- Searching an array costs far less than unpacking it, which keeps a rare topic cheap in a busy log.
     select batch, base, is_all_pending, offsets, ids, hashes, routes, sizes,
            unnest(case when high - low < 16 or route_set <@ subscribed then (pgwake.counting())[low:high]
                        else array(select (low - 1 + unnest(array_positions(routes[low:high], route)))::smallint
-                                  from unnest(subscribed) route where route = any(route_set)) end) place
+                                  from unnest(route_set) route where route = any(subscribed)) end) place
     from slices order by batch
   ), listed as (
     select position, id, hash, route, size

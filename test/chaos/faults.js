@@ -30,7 +30,7 @@ function amidParking(world, random) {
  * - `inject(world, random, hold)` keeps the fault up while `hold()` runs, and resolves when it is over.
  * - `holdsMs`: the range of how long that is in a storm.
  * - `isSurvivable`: delivery must recover while the fault lasts. From the others it recovers afterwards.
- * - `hitsHints`: its drill has little traffic, because a busy drain needs no hint and would hide it.
+ * - `hitsHints`: its drill starts in a lull, because a running drain needs no hint and would hide it.
  * - `isSlow`: surviving it takes so long that it gets only one drill.
  * - `most`: how many one storm may have, where they have to take turns.
  */

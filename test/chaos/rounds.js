@@ -9,11 +9,12 @@ import {
 } from './checks/probes.js';
 import { FAULTS } from './faults.js';
 import { STORM_MS } from './plan.js';
+import { within } from './waiting.js';
+import { HEALTHY } from './world/subscriptions.js';
 
 const SWEEP_MS = 3000;
-const DRILL_EVENTS_PER_SECOND = { busy: 1000, quiet: 50 };
-/** By then the drains that traffic kept lingering have ended. */
-const LULL_MS = 1000;
+const DRILL_EVENTS_PER_SECOND = 1000;
+const LULL_LIMIT_MS = 30_000;
 const DRILL_OUTAGE_MS = 2000;
 
 async function inject(world, kind, random, hold) {
@@ -70,23 +71,38 @@ export async function storm(world, random, faults, { eventsPerSecond, wakeUps })
   return recoveryMs;
 }
 
+/** Waits until no working subscription has a drain, running or hinted, so that the next event needs the listener. */
+async function awaitLull(world) {
+  const busy = `select from pgwake.checkpoints c join pgwake.subscriptions s on s.id = c.subscription_id
+                where name = any($1) and shard >= 0 and (lease_until > now() or hinted_at is not null)`;
+  const isCalm = async () => (await world.query(busy, [HEALTHY])).length === 0;
+  if (!(await within(LULL_LIMIT_MS, isCalm, world.signal))) throw new Error('The drains did not end without traffic.');
+}
+
 /** One fault by itself, under traffic and with no sweep. Returns the time to recover from it. */
 export async function drill(world, random, kind) {
   const { hitsHints, isSurvivable } = FAULTS[kind];
-  const stopTraffic = world.writers.startTraffic(random.fork(), DRILL_EVENTS_PER_SECOND[hitsHints ? 'quiet' : 'busy']);
+  const trafficRandom = random.fork();
+  let stopTraffic;
+  let recoveryMs;
+  const startTraffic = () => {
+    stopTraffic ??= world.writers.startTraffic(trafficRandom, DRILL_EVENTS_PER_SECOND);
+  };
+  const hold = async () => {
+    startTraffic();
+    if (isSurvivable) recoveryMs = await timeRecovery(world);
+    else await sleep(DRILL_OUTAGE_MS);
+  };
   try {
+    if (!hitsHints) startTraffic();
     await timeRecovery(world);
-    if (hitsHints) await sleep(LULL_MS);
-    let recoveryMs;
-    const survive = async () => {
-      recoveryMs = await timeRecovery(world);
-    };
-    await inject(world, kind, random.fork(), isSurvivable ? survive : () => sleep(DRILL_OUTAGE_MS));
+    if (hitsHints) await awaitLull(world);
+    await inject(world, kind, random.fork(), hold);
     recoveryMs ??= await timeRecovery(world);
     await awaitServers(world);
     await world.operator.prune();
     return recoveryMs;
   } finally {
-    await stopTraffic();
+    await stopTraffic?.();
   }
 }

@@ -1,6 +1,6 @@
 // Seals as the listener would, then calls the deployed `consume` handler with one hint for each shard, and exits.
 // BENCH_CONSUMERS is how many of those calls run at once.
-import pMap from 'p-map';
+import { Readable } from 'node:stream';
 import { createConsumeHandler } from '../../../dist/functions/consume.js';
 import { seal } from '../../../dist/functions/database/log.js';
 import { openFeed } from '../../../dist/functions/feed/feed.js';
@@ -13,12 +13,12 @@ const hints = Object.entries(config.subscriptions).flatMap(([subscription, { sha
   Array.from({ length: shards }, (_, shard) => ({ subscription, shard })),
 );
 
-async function invoke(hint, index) {
+async function invoke([index, hint]) {
   const record = { messageId: String(index), body: JSON.stringify(hint) };
   const { batchItemFailures } = await consume({ Records: [record] }, lambdaContext());
   if (batchItemFailures.length > 0) process.exit(1);
 }
 
 await seal(openFeed(config).database);
-await pMap(hints, invoke, { concurrency });
+await Readable.from(hints.entries()).forEach(invoke, { concurrency });
 process.exit(0);

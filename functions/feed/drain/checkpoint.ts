@@ -19,7 +19,7 @@ export class Checkpoint implements Ledger {
   page: Page;
   /** How often something was parked or delivered out of turn, either of which outdates a page read ahead. */
   detours = 0;
-  /** Pages are small and many, so progress is written less often. */
+  /** It has caught up, so each read seals first. Pages are then small and many, and progress is written less often. */
   isPolling = false;
   private written: number;
   private writtenAt = 0;

@@ -30,17 +30,18 @@ export class Stream {
     const linger = new Linger(lease);
     await this.answerCrashes();
     try {
-      for (let sealsFirst = false; checkpoint.page.through < (through ?? Number.POSITIVE_INFINITY); ) {
+      while (checkpoint.page.through < (through ?? Number.POSITIVE_INFINITY)) {
         const after = checkpoint.page.through;
-        const { head, events } = await this.deliverNextPage(sealsFirst);
+        const { head, events } = await this.deliverNextPage();
         await checkpoint.flushIfDue();
 
-        const hasMore: boolean = checkpoint.page.through < head;
-        sealsFirst = !hasMore;
+        const hasMore = checkpoint.page.through < head;
+        const wasPolling = checkpoint.isPolling;
+        checkpoint.isPolling = !hasMore;
         linger.note(events);
         if (hasMore && checkpoint.page.through > after) continue;
         // Other shards may be waiting to see it reach a TRUNCATE, and a backfill to see it catch up.
-        if (hasMore || !checkpoint.isPolling) await checkpoint.flush();
+        if (hasMore || !wasPolling) await checkpoint.flush();
         if (!hasMore) lease.state.pace.careful = undefined;
         if (through !== undefined || !(await linger.waitForMore())) break;
       }
@@ -80,12 +81,11 @@ export class Stream {
     return failures > 0 ? batch.slice(0, 1) : batch;
   }
 
-  private async deliverNextPage(sealsFirst: boolean): Promise<{ head: number; events: number }> {
+  private async deliverNextPage(): Promise<{ head: number; events: number }> {
     const { checkpoint, courier } = this;
     const { lease } = this.job;
-    const read = await this.reader.next(checkpoint.page.through, sealsFirst);
+    const read = await this.reader.next(checkpoint.page.through, checkpoint.isPolling);
     if (!read) throw new Stop('fenced');
-    checkpoint.isPolling = sealsFirst;
     // The next read must see the keys that this page parks.
     if (!read.held) await this.reader.readAhead(read);
     const entries = toEntries(read.rendered, read.ids ?? [], read.positions ?? []);

@@ -21,7 +21,7 @@ export function runPruning(trial) {
   return trial.start(CLI, ['sweep'], { BENCH_CONFIG }).finished();
 }
 
-/** A process that calls `consume` with one SQS event for each shard, one after another, and exits. */
+/** A process that calls `consume` with one SQS event for each shard, and exits. */
 export const startConsume = (trial, env) => trial.start('processes/consume.js', [], env);
 
 /** Writes a backlog, and measures its drain through `consume`. */

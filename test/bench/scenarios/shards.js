@@ -1,5 +1,5 @@
-import { pgwakeConsume, raceBacklog } from '../harness/contenders.js';
-import { apply } from '../harness/pgwake.js';
+import { pgwake, raceBacklog } from '../harness/contenders.js';
+import { apply, startConsume } from '../harness/pgwake.js';
 import { atMost, fitsLambda, staysFlat } from '../report/targets.js';
 
 export const title = 'one backlog in 1 to 64 shards';
@@ -14,9 +14,9 @@ const CASES = [
 
 export async function run(lab) {
   const results = await lab.compare(CASES, (trial, { shards, consumers }) => {
-    trial.env.BENCH_CONSUMERS = consumers;
     const install = () => apply(trial, { subscriptions: { main: { shards } } });
-    return raceBacklog(trial, { ...pgwakeConsume, install }, { rows: lab.rows(300_000) });
+    const drain = () => startConsume(trial, { BENCH_CONSUMERS: consumers });
+    return raceBacklog(trial, { ...pgwake, install, drain }, { rows: lab.rows(300_000) });
   });
   const [one, , , many] = results;
   const cpu = (r) => r.cpuMicros + r.postgresMicros;
